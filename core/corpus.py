@@ -1,0 +1,84 @@
+"""Documents as word ids."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from core.arrays import Bools, Ints, offsets_of
+from core.jit import kernel
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Document d is `words[offsets[d]:offsets[d + 1]]`, in reading order. It may be empty."""
+
+    words: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    vocabulary_size: int
+
+    @classmethod
+    def from_lists(cls, documents: Sequence[Iterable[int]], vocabulary_size: int) -> "Corpus":
+        rows = [list(document) for document in documents]
+        words = np.fromiter(chain.from_iterable(rows), np.int32)
+        if len(words) and not 0 <= words.min() <= words.max() < vocabulary_size:
+            raise ValueError("A word id is outside the vocabulary.")
+        return cls(words, offsets_of(np.array([len(row) for row in rows], np.int64)), vocabulary_size)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        words = np.concatenate([part.words for part in parts])
+        return cls(words, offsets_of(np.concatenate([part.lengths for part in parts])), parts[-1].vocabulary_size)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, document: int) -> NDArray[np.int32]:
+        return self.words[self.offsets[document] : self.offsets[document + 1]]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def span(self, documents: slice) -> "Corpus":
+        """Consecutive documents, without a copy of their words."""
+        offsets = self.offsets[documents.start : documents.stop + 1]
+        return Corpus(self.words[offsets[0] : offsets[-1]], offsets - offsets[0], self.vocabulary_size)
+
+    def select(self, documents: Bools) -> "Corpus":
+        if documents.all():
+            return self
+        lengths = self.lengths
+        return Corpus(self.words[np.repeat(documents, lengths)], offsets_of(lengths[documents]), self.vocabulary_size)
+
+    def word_counts(self) -> NDArray[np.int64]:
+        counts = np.zeros(self.vocabulary_size, np.int64)
+        np.add.at(counts, self.words, 1)  # bincount would first copy every token to 64 bits.
+        return counts
+
+    def bag_of_words(self) -> csr_array:
+        """Documents × vocabulary float32 counts. A row lists its words as they first occur."""
+        size = len(self.words)
+        counts, columns, starts = np.empty(size, np.float32), np.empty(size, np.int32), np.zeros_like(self.offsets)
+        _count_words(self.words, self.offsets, np.full(self.vocabulary_size, -1), counts, columns, starts)
+        index_starts = starts.astype(np.int32) if size < 2**31 else starts
+        shape = (len(self), self.vocabulary_size)
+        return csr_array((counts[: starts[-1]], columns[: starts[-1]], index_starts), shape=shape)
+
+
+@kernel
+def _count_words(
+    words: Ints, offsets: Ints, slot_of: Ints, counts: NDArray[np.float32], columns: Ints, starts: Ints
+) -> None:
+    used = 0
+    for document in range(len(offsets) - 1):
+        for token in range(offsets[document], offsets[document + 1]):
+            word = words[token]
+            if slot_of[word] < starts[document]:
+                slot_of[word], columns[used], counts[used] = used, word, 0
+                used += 1
+            counts[slot_of[word]] += 1
+        starts[document + 1] = used

@@ -1,0 +1,12 @@
+"""The one error that bad input raises in `core`."""
+
+
+class InputError(ValueError):
+    """The documents, settings or files cannot give a model. `detail` names the cause and the fix."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(code, detail)
+        self.code, self.detail = code, detail
+
+    def __str__(self) -> str:
+        return self.detail

@@ -1,0 +1,59 @@
+"""From what a caller sent to running text with spaces between its words."""
+
+import html
+import re
+
+import rjieba
+from selectolax.lexbor import LexborHTMLParser
+
+HAN = re.compile("([\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]+)")
+
+# Wire copy writes <Acme Corp> and x < y, which a parser would swallow. So only certain markup counts.
+_MARKUP = re.compile(r"</[a-z]\w*\s*>|<(?:br|hr|p|li|div)\s*/?>|<\w+\s+[\w:-]+\s*=|<!--|<!doctype", re.IGNORECASE)
+_BLOCK_TAG = re.compile(
+    r"(?=</?(?:address|article|aside|blockquote|br|button|caption|dd|div|dt|figcaption|figure|footer|h[1-6]|header"
+    r"|hr|img|label|li|main|ol|option|p|pre|section|table|td|th|title|tr|ul)\b)",
+    re.IGNORECASE,
+)
+_UNREAD_TAGS = ["script", "style", "noscript", "template", "svg", "nav", "iframe"]
+_ENTITY = re.compile(r"&#?\w{1,32};")
+# Each pattern opens with a literal, which lets the search skip ahead. An address's first part is cut separately.
+_ADDRESS_TAILS = {
+    "://": re.compile(r"://[!-~]+"),
+    "www.": re.compile(r"www\.[!-~]+"),
+    "@": re.compile(r"@[\w-]+\.[a-z][a-z\d.-]+", re.A),
+}
+_ADDRESS_HEAD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
+
+
+def visible_text(text: str) -> str:
+    """What a reader would see. Plain text passes through, except that entities are decoded."""
+    if "<" in text and _MARKUP.search(text):
+        page = LexborHTMLParser(_BLOCK_TAG.sub("\n\n", text))
+        page.strip_tags(_UNREAD_TAGS)
+        return page.text().strip()
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def without_addresses(text: str) -> str:
+    """Web and e-mail addresses become a full stop."""
+    for marker, tail in _ADDRESS_TAILS.items():
+        if marker in text:
+            *before, last = tail.split(text)
+            text = " . ".join([*(piece.rstrip(_ADDRESS_HEAD) for piece in before), last])
+    return text
+
+
+def segmented(text: str) -> str:
+    """Spaces between Chinese words. The segmenter sees Chinese alone, so it cannot shred COVID-19 or don't."""
+    if text.isascii():
+        return text
+    pieces = HAN.split(text)
+    if len(pieces) > 1:
+        pieces[1::2] = f" {' '.join(rjieba.cut('|'.join(pieces[1::2])))} ".split("|")
+    return "".join(pieces)
+
+
+def join_title(title: str | None, text: str | None) -> str:
+    """One text to model. The blank line keeps a phrase from spanning the two."""
+    return "\n\n".join(visible_text(part) for part in (title, text) if part)

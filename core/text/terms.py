@@ -1,0 +1,117 @@
+"""From documents to a stream of numbered terms, without stop words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Bools, Ints, offsets_of
+from core.corpus import Corpus
+from core.jit import kernel
+from core.parallel import Threads, row_blocks
+from core.text.lexicon import ALWAYS, Lexicon
+from core.text.scan import NEW_LINE, Scan, scan
+
+Document = str | Sequence[str]
+"""Visible text, or tokens to be used exactly as given."""
+
+ADJACENT, APART, LINE_START, GIVEN = range(4)
+"""How a term stands to the one before it. Only adjacent terms can form a phrase."""
+
+UNKNOWN = 0
+"""The number of every term that a frozen reader has not met."""
+
+_BLOCK_CHARACTERS = 500_000
+_MOST_REMEMBERED_FORMS = 200_000
+
+
+@dataclass(frozen=True)
+class TermStream:
+    terms: Corpus
+    links: NDArray[np.uint8]
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["TermStream"]) -> "TermStream":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(Corpus.concatenate([part.terms for part in parts]), np.concatenate([part.links for part in parts]))
+
+    def select(self, documents: Bools) -> "TermStream":
+        if documents.all():
+            return self
+        return TermStream(self.terms.select(documents), self.links[np.repeat(documents, self.terms.lengths)])
+
+
+class TermReader(dict[str, int]):
+    """Numbers terms as it meets them or, given `terms`, knows only those.
+
+    As a dictionary it remembers, for each form, its term's number above its eight-bit mask of languages.
+    """
+
+    def __init__(self, lexicon: Lexicon, terms: Sequence[str] | None = None) -> None:
+        self._lexicon, self._frozen = lexicon, terms is not None
+        self.numbers = {term: number for number, term in enumerate(terms or (), start=UNKNOWN + 1)}
+
+    def __missing__(self, form: str) -> int:
+        term, dropped_in = self._lexicon.read(form)
+        code = self[form] = ALWAYS if dropped_in == ALWAYS else self._number(term) << 8 | dropped_in
+        return code
+
+    def read(self, documents: Sequence[Document], threads: Threads) -> TermStream:
+        if self._frozen and len(self) > _MOST_REMEMBERED_FORMS:
+            self.clear()
+        sizes = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
+        blocks = [documents[block] for block in row_blocks(sizes, _BLOCK_CHARACTERS)]
+        scans = threads.map(self._scan, blocks)
+        # Terms are numbered here, on one thread, so that their order is the corpus's.
+        return TermStream.concatenate([self._filter(*pair) for pair in zip(blocks, scans, strict=True)])
+
+    def _number(self, term: str) -> int:
+        if self._frozen:
+            return self.numbers.get(term, UNKNOWN)
+        return self.numbers.setdefault(term, len(self.numbers) + 1)
+
+    def _scan(self, documents: Sequence[Document]) -> Scan:
+        return scan([self._lexicon.prepare(text) if isinstance(text, str) else "" for text in documents])
+
+    def _filter(self, documents: Sequence[Document], scanned: Scan) -> TermStream:
+        codes = np.fromiter(map(self.__getitem__, scanned.forms), np.int64, len(scanned.forms))
+        terms, links = np.empty_like(scanned.tokens), np.empty(len(scanned.tokens), np.uint8)
+        offsets, votes = np.zeros_like(scanned.offsets), np.zeros(len(self._lexicon.stop_lists), np.int64)
+        _drop_stop_words(scanned.tokens, scanned.offsets, codes, votes, terms, links, offsets)
+        terms, links = terms[: offsets[-1]], links[: offsets[-1]]
+        if given := {row: tokens for row, tokens in enumerate(documents) if not isinstance(tokens, str)}:
+            lengths = np.zeros(len(documents), np.int64)
+            lengths[list(given)] = [len(tokens) for tokens in given.values()]
+            places = np.repeat(offsets[:-1], lengths)
+            numbers = [self._number(token) for tokens in given.values() for token in tokens]
+            terms, links = np.insert(terms, places, numbers), np.insert(links, places, GIVEN)
+            offsets += offsets_of(lengths)
+        return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links)
+
+
+@kernel
+def _drop_stop_words(
+    tokens: Ints, starts: Ints, codes: Ints, votes: Ints, terms: Ints, links: Ints, offsets: Ints
+) -> None:
+    """Each document gets the stop list that it matches best: "die" and "war" are news only in English."""
+    count = 0
+    for document in range(len(starts) - 1):
+        language = 0
+        if len(votes) > 1:
+            for candidate in range(len(votes)):
+                votes[candidate] = 0
+                for token in range(starts[document], starts[document + 1]):
+                    votes[candidate] += codes[tokens[token]] >> candidate & 1
+                if votes[candidate] > votes[language]:
+                    language = candidate
+        link = LINE_START
+        for token in range(starts[document], starts[document + 1]):
+            code = codes[tokens[token]]
+            dropped = code >> language & 1
+            # Written whether it stays or not: a branch here would be mispredicted at every other word.
+            terms[count], links[count] = code >> 8, link
+            count += 1 - dropped
+            link = dropped * max(link, APART + (tokens[token] == NEW_LINE))
+        offsets[document + 1] = count
