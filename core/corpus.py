@@ -54,6 +54,19 @@ class Corpus:
         lengths = self.lengths
         return Corpus(self.words[np.repeat(documents, lengths)], offsets_of(lengths[documents]), self.vocabulary_size)
 
+    def sample(self, most_tokens: int) -> Bools:
+        """Evenly spaced documents that hold about this many tokens, or all of them."""
+        return np.arange(len(self)) % max(1, -(-len(self.words) // most_tokens)) == 0
+
+    def halves(self) -> tuple["Corpus", "Corpus"]:
+        """Each document's first, third, fifth... word, and its second, fourth, sixth..."""
+        lengths = self.lengths
+        is_second = (np.arange(len(self.words)) - np.repeat(self.offsets[:-1], lengths)) % 2 == 1
+        return (
+            Corpus(self.words[~is_second], offsets_of(lengths - lengths // 2), self.vocabulary_size),
+            Corpus(self.words[is_second], offsets_of(lengths // 2), self.vocabulary_size),
+        )
+
     def word_counts(self) -> NDArray[np.int64]:
         counts = np.zeros(self.vocabulary_size, np.int64)
         np.add.at(counts, self.words, 1)  # bincount would first copy every token to 64 bits.

@@ -16,7 +16,8 @@ _BLOCK_TAG = re.compile(
     re.IGNORECASE,
 )
 _UNREAD_TAGS = ["script", "style", "noscript", "template", "svg", "nav", "iframe"]
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_MOST_TAGS_AT_ONCE = 5_000  # The parser's time grows with the square of the nesting depth.
+_ENTITY = re.compile(r"&#?\w{1,32};|&nbsp")
 # Each pattern opens with a literal, which lets the search skip ahead. An address's first part is cut separately.
 _ADDRESS_TAILS = {
     "://": re.compile(r"://[!-~]+"),
@@ -29,10 +30,17 @@ _ADDRESS_HEAD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.
 def visible_text(text: str) -> str:
     """What a reader would see. Plain text passes through, except that entities are decoded."""
     if "<" in text and _MARKUP.search(text):
-        page = LexborHTMLParser(_BLOCK_TAG.sub("\n\n", text))
-        page.strip_tags(_UNREAD_TAGS)
-        return page.text().strip()
+        before, *tags = _BLOCK_TAG.sub("\n\n", text).split("<")
+        starts = range(0, len(tags), _MOST_TAGS_AT_ONCE)
+        pieces = ("<".join(["" if at else before, *tags[at : at + _MOST_TAGS_AT_ONCE]]) for at in starts)
+        return "\n".join(map(_page_text, pieces)).strip()
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _page_text(markup: str) -> str:
+    page = LexborHTMLParser(markup)
+    page.strip_tags(_UNREAD_TAGS)
+    return page.text()
 
 
 def without_addresses(text: str) -> str:

@@ -21,12 +21,12 @@ _SAMPLE_TOKENS = 10_000_000
 
 def find_phrases(stream: TermStream, min_df: int) -> NDArray[np.int64]:
     """Rows of (left, right) whose normalised pointwise mutual information (Bouma, 2009) is high."""
-    stride = -(-len(stream.links) // _SAMPLE_TOKENS) or 1
-    stream = stream.select(np.arange(len(stream.terms)) % stride == 0)
+    sampled = stream.terms.sample(_SAMPLE_TOKENS)
+    stream = stream.select(sampled)
     terms, size, counts = stream.terms.words, stream.terms.vocabulary_size, stream.terms.word_counts()
     rights = np.flatnonzero(stream.links == ADJACENT)
     keys, together = np.unique(terms[rights - 1].astype(np.int64) * size + terms[rights], return_counts=True)
-    frequent = together >= max(_LEAST_COUNT, 2 * min_df // stride)
+    frequent = together >= max(_LEAST_COUNT, 2 * min_df * sampled.mean())
     (left, right), together = np.divmod(keys[frequent], size), together[frequent]
     npmi = np.log(together * float(len(terms)) / counts[left] / counts[right]) / np.log(len(terms) / together)
     return np.stack([left, right], axis=1)[(npmi >= _LEAST_NPMI) & (left != right)]

@@ -16,15 +16,18 @@ from core.arrays import Ints, offsets_of
 from core.jit import inline, kernel
 from core.simd import Pointer, pointer
 
-PAUSE, NEW_LINE = 0, 1
-"""The numbers of two forms that stand for punctuation, and for the start of a paragraph or a document."""
+PAUSE, FULL_STOP, NEW_LINE = range(3)
+"""The numbers of three forms that stand for punctuation, a sentence's end and the start of a paragraph."""
 SHOUTED = "!"
 """Put before a form from a line all in capitals, where IT and WHO are probably not acronyms."""
 PLACEHOLDER = "\ufdd0"
 """A code point that Unicode sets aside for a program's own use. It is scanned as a letter."""
 
-_OTHER, _SPACE, _LINE_END, _HYPHEN, _JOINER, _DOT, _DIGIT, _UPPER, _LOWER = range(9)
+_SHORTEST_WRAPPED_LINE = 40
+
+_OTHER, _STOP, _SPACE, _LINE_END, _HYPHEN, _JOINER, _DOT, _DIGIT, _UPPER, _LOWER = range(10)
 _CLASS_PATTERNS = {
+    _STOP: r"[!?|\u3002\uff01\uff1f\u0964]",
     _SPACE: r"[\s\u200b\ufeff]",
     _LINE_END: r"[\n\u2028\u2029]",
     _HYPHEN: r"[-\u2010\u2011\uff0d]",
@@ -59,12 +62,12 @@ def scan(texts: Sequence[str]) -> Scan:
     # The spaces let the kernel look three characters past the end of a text.
     characters = np.frombuffer("   ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
     starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 3)
-    most_forms = len(characters) // 2 + 2
+    most_forms = len(characters) // 2 + 3
     slots = np.zeros(1 << most_forms.bit_length(), np.int32)
     spellings, form_starts = np.empty(2 * len(characters) + 2, np.uint32), np.empty(most_forms + 2, np.int32)
     tokens, offsets = np.empty(len(characters), np.int32), np.zeros_like(starts)
     used = _scan(characters, starts, _character_classes(), slots, spellings, form_starts, tokens, offsets)
-    forms = ["", "", *str(spellings[:used].data, "utf-32-le").split(" ")[:-1]]
+    forms = ["", "", "", *str(spellings[:used].data, "utf-32-le").split(" ")[:-1]]
     return Scan(forms, tokens[: offsets[-1]], offsets)
 
 
@@ -117,10 +120,10 @@ def _scan(
     """Returns the length of `form_spellings`, in which a space follows each distinct form."""
     text, classes, tokens = pointer(characters), pointer(character_classes), pointer(out)
     slots, spellings, spelled_at = pointer(hash_slots), pointer(form_spellings), pointer(form_starts)
-    slot_mask, count, forms, used = len(hash_slots) - 1, 0, 2, 0
+    slot_mask, count, forms, used = len(hash_slots) - 1, 0, NEW_LINE + 1, 0
     for document in range(len(starts) - 1):
         at, stop = starts[document], starts[document + 1]
-        shouted, line_is_blank = _is_shouted(text, classes, at, stop), True
+        shouted, line_start = _is_shouted(text, classes, at, stop), at
         tokens[count] = NEW_LINE
         count += 1
         while at < stop:
@@ -128,13 +131,13 @@ def _scan(
             if kind < _DIGIT:
                 at += 1
                 if kind == _LINE_END:
-                    # A lone line end may be mere wrapping, unless it follows punctuation.
-                    if line_is_blank or tokens[count - 1] == PAUSE:
+                    # The end of a long line may be mere wrapping, unless it follows a full stop.
+                    if at - line_start < _SHORTEST_WRAPPED_LINE or tokens[count - 1] == FULL_STOP:
                         tokens[count] = NEW_LINE
                         count += 1
-                    shouted, line_is_blank = _is_shouted(text, classes, at, stop), True
+                    shouted, line_start = _is_shouted(text, classes, at, stop), at
                 elif kind != _SPACE and not (kind == _HYPHEN and classes[text[at]] >= _DIGIT):
-                    tokens[count] = PAUSE
+                    tokens[count] = FULL_STOP if kind in (_DOT, _STOP) else PAUSE
                     count += 1
                 continue
 
@@ -159,6 +162,6 @@ def _scan(
                 slots[slot], spelled_at[forms] = forms, used
                 forms, used = forms + 1, used + length + 1
             tokens[count] = slots[slot]
-            count, at, line_is_blank = count + 1, end, False
+            count, at = count + 1, end
         offsets[document + 1] = count
     return used

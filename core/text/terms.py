@@ -16,7 +16,7 @@ from core.text.scan import NEW_LINE, Scan, scan
 Document = str | Sequence[str]
 """Visible text, or tokens to be used exactly as given."""
 
-ADJACENT, APART, LINE_START, GIVEN = range(4)
+ADJACENT, APART, SENTENCE_START, LINE_START, GIVEN = range(5)
 """How a term stands to the one before it. Only adjacent terms can form a phrase."""
 
 UNKNOWN = 0
@@ -113,5 +113,5 @@ def _drop_stop_words(
             # Written whether it stays or not: a branch here would be mispredicted at every other word.
             terms[count], links[count] = code >> 8, link
             count += 1 - dropped
-            link = dropped * max(link, APART + (tokens[token] == NEW_LINE))
+            link = dropped * max(link, APART + tokens[token] * (tokens[token] <= NEW_LINE))
         offsets[document + 1] = count

@@ -1,0 +1,91 @@
+"""Near-copies of a document, such as a wire story that several papers edited, in near-linear time.
+
+A document is the set of its pairs of neighbouring terms. One-permutation MinHash (Li, Owen and Zhang,
+2012) sketches that set. Documents whose sketches share a band are compared, and joined if they overlap enough.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Ints
+from core.corpus import Corpus
+from core.jit import inline, kernel
+from core.parallel import Threads, row_blocks
+from core.simd import scramble
+
+_BINS, _BAND = 96, 3
+_EMPTY = 0xFFFFFFFF
+_SHORT, _LONG = 30, 80
+_SHORT_OVERLAP, _LONG_OVERLAP = 0.8, 0.55
+"""The Jaccard index that makes a copy, by length in terms: short texts overlap through a mere formula."""
+_FEWEST_TERMS = 10
+"""Two shorter documents are copies only if their terms are the same."""
+
+
+def find_copies(terms: Corpus, threads: Threads) -> NDArray[np.int64]:
+    """For each document, the first of its group of near-copies: itself, if it has none."""
+    sketches = np.full((len(terms), _BINS), _EMPTY, np.uint32)
+    threads.map(
+        lambda rows: _sketch(terms.words, terms.offsets[rows.start : rows.stop + 1], sketches[rows]),
+        row_blocks(terms.offsets, 100_000),
+    )
+    first = np.arange(len(terms))
+    _group(sketches, terms.lengths, np.empty(2 << len(terms).bit_length(), np.int64), first)
+    return first
+
+
+@kernel
+def _sketch(terms: Ints, offsets: Ints, sketches: Ints) -> None:
+    for document in range(len(offsets) - 1):
+        start, stop = offsets[document], offsets[document + 1]
+        state: Any = np.uint64(0)
+        for at in range(start, stop):
+            digest = scramble(state ^ np.uint64(terms[at] + 1))
+            slot = np.int64((digest >> np.uint64(32)) * np.uint64(_BINS) >> np.uint64(32))
+            sketches[document, slot] = min(sketches[document, slot], np.uint32(digest))
+            state = np.uint64(terms[at] + 1) << np.uint64(32)
+
+
+@inline
+def _root(first: Ints, document: int) -> int:
+    while first[document] != document:
+        first[document] = first[first[document]]
+        document = first[document]
+    return document
+
+
+@inline
+def _are_copies(sketches: Ints, lengths: Ints, one: int, other: int) -> bool:
+    same = filled = 0
+    for slot in range(_BINS):
+        used = min(sketches[one, slot], sketches[other, slot]) != _EMPTY
+        filled += used
+        same += used & (sketches[one, slot] == sketches[other, slot])
+    shorter, longer = min(lengths[one], lengths[other]), max(lengths[one], lengths[other])
+    progress = min(1.0, max(0.0, (shorter - _SHORT) / (_LONG - _SHORT)))
+    needed = 1.0 if shorter < _FEWEST_TERMS else _SHORT_OVERLAP + progress * (_LONG_OVERLAP - _SHORT_OVERLAP)
+    # Long texts over a small vocabulary hold every possible pair, so their lengths must agree too.
+    return bool(same >= needed * filled and shorter >= needed * longer)
+
+
+@kernel
+def _group(sketches: Ints, lengths: Ints, buckets: Ints, first: Ints) -> None:
+    """Each document meets only the last one before it in its bucket, which keeps the work linear."""
+    for band in range(0, _BINS, _BAND):
+        buckets[:] = -1
+        for document in range(len(sketches)):
+            key: Any = np.uint64(0)
+            least = _EMPTY
+            for slot in range(band, band + _BAND):
+                key, least = scramble(key ^ np.uint64(sketches[document, slot])), min(least, sketches[document, slot])
+            if least == _EMPTY:
+                continue
+            bucket = np.int64(key >> np.uint64(1)) & len(buckets) - 1
+            earlier, buckets[bucket] = buckets[bucket], document
+            if earlier >= 0 and _are_copies(sketches, lengths, document, earlier):
+                one, other = _root(first, document), _root(first, earlier)
+                first[max(one, other)] = min(one, other)
+    for document in range(len(sketches)):
+        first[document] = _root(first, document)
