@@ -1,0 +1,1 @@
+"""Reading uploaded files into documents. `reading.Reading` is the way in."""
