@@ -1,0 +1,103 @@
+"""Topic shares for new documents, by Gibbs sampling against a frozen φ.
+
+A token's topic is drawn with probability proportional to (n_dk + α_k) φ_kv. Several chains run side
+by side, which hides the latency of a draw and covers more of the posterior. What is averaged is each
+draw's probabilities and not its outcome (Rao-Blackwellisation), which has the same mean and less noise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from core.arrays import LANES, Floats, Ints, padded
+from core.corpus import Corpus
+from core.jit import kernel
+from core.parallel import Threads, row_blocks
+from core.simd import lane_sum, load, next_uniform, pick_lane, pick_outcome, pointer, prefetch, scramble, splat, store
+
+DEFAULT_ITERATIONS = 24
+CHAINS = 4
+
+
+class FoldIn:
+    def __init__(self, word_topic: Floats, alpha: Floats, seed: int) -> None:
+        """`word_topic` is φ transposed, as `padded` gives it."""
+        self.word_topic, self._alpha, self._padded_alpha, self._seed = word_topic, alpha, padded(alpha), seed
+
+    def theta(self, corpus: Corpus, threads: Threads, iterations: int = DEFAULT_ITERATIONS) -> Floats:
+        """Documents × topics. A row depends on its own words and the seed, and on nothing else."""
+        theta = np.empty((len(corpus), len(self._alpha)))
+
+        def fold(rows: slice) -> None:
+            model = (self.word_topic, self._alpha, self._padded_alpha, self._seed)
+            _fold_in(corpus.words, corpus.offsets[rows.start : rows.stop + 1], *model, iterations, theta[rows])
+
+        threads.map(fold, row_blocks(corpus.offsets, 1_000))
+        return theta
+
+
+@kernel
+def _fold_in(
+    words: Ints,
+    offsets: Ints,
+    word_topic: Floats,
+    alphas: Floats,
+    padded_alphas: Floats,
+    seed: int,
+    iterations: int,
+    theta: Floats,
+) -> None:
+    num_topics, width, longest = len(alphas), len(padded_alphas), 0
+    for document in range(len(offsets) - 1):
+        longest = max(longest, offsets[document + 1] - offsets[document])
+    counts, topics = np.empty(CHAINS * width, np.int32), np.empty(CHAINS * longest, np.uint16)
+    sums, recent = np.empty(CHAINS * width, np.float32), np.zeros(width, np.float32)
+    phi, alpha, n_dk, running = pointer(word_topic), pointer(padded_alphas), pointer(counts), pointer(sums)
+    topic, expected, burn_in = pointer(topics), pointer(recent), iterations // 2
+
+    for document in range(len(offsets) - 1):
+        start, length = offsets[document], offsets[document + 1] - offsets[document]
+        word = pointer(words[start:])
+        state: Any = scramble(np.uint64(seed))
+        for token in range(length):
+            state = scramble(state + np.uint64(word[token] + 1))
+        counts[:], theta[document] = 0, 0
+
+        for sweep in range(iterations + 1):  # The first places each token, given those before it.
+            for token in range(length):
+                row, ahead = word[token] * width, word[min(token + 4, length - 1)] * width
+                if sweep:
+                    for chain in range(CHAINS):
+                        n_dk[chain * width + topic[token * CHAINS + chain]] -= 1
+                else:
+                    for k in range(0, width, LANES):
+                        prefetch(phi, ahead + k)
+                for chain in range(CHAINS):
+                    at, total = chain * width, splat(0.0)
+                    for k in range(0, width, LANES):
+                        total += (load(n_dk, at + k) + load(alpha, k)) * load(phi, row + k)
+                        store(running, at + k, total)
+                    if sweep > burn_in:
+                        scale = splat(np.float32(1.0) / lane_sum(total))
+                        for k in range(0, width, LANES):
+                            weight = (load(n_dk, at + k) + load(alpha, k)) * load(phi, row + k)
+                            store(expected, k, load(expected, k) + weight * scale)
+                for chain in range(CHAINS):
+                    state, uniform = next_uniform(state)
+                    lane, remainder = pick_lane(load(running, (chain + 1) * width - LANES), uniform)
+                    new = topic[token * CHAINS + chain] = pick_outcome(
+                        running, chain * width, num_topics, lane, remainder
+                    )
+                    n_dk[chain * width + new] += 1
+                if sweep > burn_in and (token % 256 == 255 or token == length - 1):  # Before float32 loses digits.
+                    for k in range(num_topics):
+                        theta[document, k] += expected[k]
+                        expected[k] = 0
+
+        total_mass = 0.0
+        for k in range(num_topics):
+            theta[document, k] = theta[document, k] / (CHAINS * (iterations - burn_in)) + alphas[k]
+            total_mass += theta[document, k]
+        for k in range(num_topics):
+            theta[document, k] /= total_mass
+    counts[:], topics[:], sums[:], recent[:] = 0, 0, 0, 0  # Numba frees an array after its last use, pointers aside.

@@ -1,0 +1,104 @@
+"""The joint log-likelihood, and the priors that maximise it, by the fixed points of Minka (2000).
+
+Both are sums over counts, and most counts are small and alike. So they are taken over a histogram.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import digamma, gammaln
+
+from core.arrays import Floats, Ints
+from core.jit import kernel
+
+SMALLEST_ALPHA, LARGEST_ALPHA = 1e-4, 100.0
+SMALLEST_BETA, LARGEST_BETA = 1e-4, 0.25
+"""On a handful of documents a learned β runs off towards infinity, and every topic becomes the same."""
+
+_STEPS = 8
+_BINS = 64
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Column `topics[i]` of a count matrix holds `values[i]`, which is above zero, `repeats[i]` times."""
+
+    topics: Ints
+    values: Ints
+    repeats: Ints
+
+    @classmethod
+    def of_columns(cls, counts: Ints, total: int) -> "Histogram":
+        """`total` is at least the sum of `counts`."""
+        small, large = np.zeros((_BINS, counts.shape[1]), np.int64), np.empty((total // _BINS, 2), np.int64)
+        large = large[: _tally(counts, small, large)]
+        values, topics = np.nonzero(small)
+        repeats = np.concatenate([small[values, topics], np.ones(len(large), np.int64)])
+        return cls(np.concatenate([topics, large[:, 0]]), np.concatenate([values, large[:, 1]]), repeats)
+
+    @classmethod
+    def of_values(cls, values: Ints) -> "Histogram":
+        distinct, repeats = np.unique(values[values > 0], return_counts=True)
+        return cls(np.zeros_like(distinct), distinct, repeats)
+
+    def pooled(self) -> "Histogram":
+        """All columns as one."""
+        distinct, position = np.unique(self.values, return_inverse=True)
+        return Histogram(np.zeros_like(distinct), distinct, np.bincount(position, self.repeats).astype(np.int64))
+
+    def log_gamma_gain(self, prior: Floats) -> float:
+        """Σ log Γ(count + prior) − log Γ(prior), with one prior for each column."""
+        return float((self.repeats * (gammaln(self.values + prior[self.topics]) - gammaln(prior)[self.topics])).sum())
+
+    def digamma_gain(self, prior: Floats) -> Floats:
+        """The derivative of `log_gamma_gain` by each column's prior."""
+        gains = self.repeats * (digamma(self.values + prior[self.topics]) - digamma(prior)[self.topics])
+        return np.bincount(self.topics, gains, len(prior)).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the likelihood needs to know of one state of the sampler."""
+
+    doc_topic: Histogram
+    document_lengths: Histogram
+    word_topic: Histogram
+    topic_totals: Histogram
+    vocabulary_size: int
+
+    def log_likelihood(self, alpha: Floats, beta: float) -> float:
+        """log p(words, topics | α, β)."""
+        documents = self.doc_topic.log_gamma_gain(alpha) - self.document_lengths.log_gamma_gain(
+            alpha.sum(keepdims=True)
+        )
+        betas = np.array([beta])
+        words = self.word_topic.log_gamma_gain(betas) - self.topic_totals.log_gamma_gain(betas * self.vocabulary_size)
+        return documents + words
+
+    def better_alpha(self, alpha: Floats) -> Floats:
+        for _ in range(_STEPS):
+            ratio = self.doc_topic.digamma_gain(alpha) / self.document_lengths.digamma_gain(alpha.sum(keepdims=True))
+            alpha = np.clip(alpha * ratio, SMALLEST_ALPHA, LARGEST_ALPHA)
+        return alpha
+
+    def better_beta(self, beta: float) -> float:
+        betas, size = np.array([beta]), self.vocabulary_size
+        for _ in range(_STEPS):
+            ratio = self.word_topic.digamma_gain(betas) / (size * self.topic_totals.digamma_gain(betas * size))
+            betas = np.clip(betas * ratio, SMALLEST_BETA, LARGEST_BETA)
+        return float(betas[0])
+
+
+@kernel
+def _tally(counts: Ints, small: Ints, large: Ints) -> int:
+    used = 0
+    for row in range(len(counts)):
+        for topic in range(counts.shape[1]):
+            count = counts[row, topic]
+            if count < _BINS:
+                small[count, topic] += 1
+            else:
+                large[used, 0], large[used, 1] = topic, count
+                used += 1
+    small[0] = 0
+    return used
