@@ -26,7 +26,7 @@ _ZONE_HOURS = {
     "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "BRT": -3,
     "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
 }  # fmt: skip
-# German, French, Spanish, Portuguese, Italian and Dutch, without accents.
+# German, French, Spanish, Portuguese, Italian and Dutch, without accents. Weekdays and fillers become nothing.
 _FOREIGN_WORDS = {
     "Jan": "januar janner janvier janv enero ene janeiro gennaio januari",
     "Feb": "februar fevrier fevr febrero fevereiro fev febbraio februari",
@@ -40,7 +40,10 @@ _FOREIGN_WORDS = {
     "Oct": "oktober okt octobre octubre outubro out ottobre",
     "Nov": "novembre noviembre novembro",
     "Dec": "dezember dez decembre diciembre dic dezembro dicembre",
-    "": "de del le er um uhr as",
+    "": """de del le er um uhr as montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi
+        vendredi samedi dimanche lunes martes miercoles jueves viernes sabado domingo segunda terca quarta quinta sexta
+        feira lunedi martedi mercoledi giovedi venerdi sabato domenica maandag dinsdag woensdag donderdag vrijdag
+        zaterdag zondag""",
 }
 _IN_ENGLISH = {word: english for english, words in _FOREIGN_WORDS.items() for word in words.split()}
 

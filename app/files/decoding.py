@@ -9,15 +9,19 @@ from app.files.report import Part
 from app.files.source import Source
 
 _SAMPLE_BYTES = 1_000_000
+_DECLARATION_BYTES = 128  # A byte-order mark or an XML declaration.
 _BLOCK_BYTES = 4096
+_PIECE_BYTES = 32
+_DOUBTFUL_BELOW = 0.2
 
 
 @dataclass
 class Text:
-    """A source with its encoding. Line ends of every kind read as a line feed."""
+    """A source with its encoding. Line ends of every kind read as a line feed, and NUL padding is dropped."""
 
     source: Source
     encoding: str
+    is_doubtful: bool = False
 
     def part(self, format: str) -> Part:
         return Part(name=self.source.name, format=format, encoding=self.encoding)
@@ -29,14 +33,14 @@ class Text:
                 while line := stream.readline(limit + 1):
                     self.source.check_parsed_size(len(line))
                     # Files that were joined together carry a byte-order mark at each seam.
-                    yield line.removeprefix("\ufeff")
+                    yield line.removeprefix("\ufeff").replace("\0", "")
             except UnicodeError as error:
                 raise self._wrong_encoding() from error
 
     def head(self, characters: int) -> str:
         with self._open() as stream:
             try:
-                return stream.read(characters).removeprefix("\ufeff")
+                return stream.read(characters).removeprefix("\ufeff").replace("\0", "")
             except UnicodeError as error:
                 raise self._wrong_encoding() from error
 
@@ -64,25 +68,36 @@ def as_text(source: Source) -> Text | None:
     """None for a binary file."""
     import chardet
 
-    encoding = source.options.encoding
-    if not encoding:
-        detected = chardet.detect(_sample(source), max_bytes=_SAMPLE_BYTES, prefer_superset=True, compat_names=False)
-        encoding = detected["encoding"]
-    return Text(source, encoding) if encoding else None
+    if source.options.encoding:
+        return Text(source, source.options.encoding)
+    sample = _sample(source)
+    found = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE_BYTES,
+        prefer_superset=not sample.isascii(),  # Latin-1 as cp1252, which also has curly quotes.
+        compat_names=False,
+        exclude_encodings=["hz", "utf-7"],  # Plain ASCII can look like either.
+    )
+    if found["encoding"] is None:
+        return None
+    return Text(source, found["encoding"], is_doubtful=found["confidence"] < _DOUBTFUL_BELOW)
 
 
 def _sample(source: Source) -> bytes:
-    """The start of the file and the stretches that are not ASCII, since a first accent may come after 400 MB.
+    """The start of the file, then only its stretches that are not ASCII.
 
-    The block after such a stretch comes too, so no character is cut in two. Only the end may be cut, and that
-    lies beyond the `max_bytes` that chardet examines.
+    A first accent may come after 400 MB, and chardet misjudges a few foreign words in a sea of English. The piece
+    after each stretch comes too, so no character is cut in two, except beyond the `max_bytes` that chardet examines.
     """
-    sample = bytearray()
-    wanted = True
     with source.open() as stream:
+        sample = bytearray(stream.read(_DECLARATION_BYTES))
+        in_stretch = True
         while len(sample) <= _SAMPLE_BYTES and (block := stream.read(_BLOCK_BYTES)):
-            telling = not block.isascii()
-            if wanted or telling:
-                sample += block
-            wanted = telling
+            if block.isascii() and not in_stretch:
+                continue
+            for start in range(0, len(block), _PIECE_BYTES):
+                piece = block[start : start + _PIECE_BYTES]
+                if in_stretch or not piece.isascii():
+                    sample += piece
+                    in_stretch = not piece.isascii()
     return bytes(sample)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -17,6 +17,9 @@ Dialect = dict[str, Any]  # Arguments of `csv.reader`.
 
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?\W*?\n', re.IGNORECASE)
 _DELIMITERS = ",;\t|"
+_KEY = re.compile(r"\S{0,59}\w")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_LIST_MARKER = re.compile(r"\W?[\d.:]*\d[.):\]]|\d+:[\d:]+")  # 1. or (2) or a transcript's 00:15
 _MALLET_COLUMNS = ["id", "label", "text"]
 
 
@@ -27,12 +30,22 @@ class Layout:
     dialect: Dialect
     header: Header
     parses: bool
-    regularity: float  # The share of rows that are as wide as the header.
-    num_rows: int
+    rows: list[Cells]  # From the header on.
+
+    @property
+    def regularity(self) -> float:
+        """The share of rows that are as wide as the header."""
+        return sum(len(cells) == len(self.header.cells) for cells in self.rows) / max(len(self.rows), 1)
 
     @property
     def is_tabular(self) -> bool:
         return len(self.header.cells) > 1 and self.regularity >= 0.8
+
+    @property
+    def has_key_column(self) -> bool:
+        """A column of single words, such as ids or labels. Prose that happens to split evenly has none."""
+        columns = zip(*self.rows[1:], strict=False)
+        return len(self.rows) > 2 and any(all(_KEY.fullmatch(cell) for cell in column) for column in columns)
 
 
 def find_layout(text: Text) -> Layout:
@@ -65,8 +78,7 @@ def _try(text: Text, dialect: Dialect) -> Layout:
         top.extend(top_rows(_reader(text, dialect)))
         parses = True
     header = find_header(top, text.source.options)
-    widths = [len(cells) for number, cells in top if number >= header.number]
-    return Layout(dialect, header, parses, widths.count(len(header.cells)) / max(len(widths), 1), len(widths))
+    return Layout(dialect, header, parses, [cells for number, cells in top if number >= header.number])
 
 
 def _reader(text: Text, dialect: Dialect) -> Iterator[Cells]:
@@ -75,13 +87,18 @@ def _reader(text: Text, dialect: Dialect) -> Iterator[Cells]:
     return csv.reader(lines, strict=True, skipinitialspace=True, **dialect)
 
 
-def read_delimited(text: Text) -> Iterator[Table]:
+def read_delimited(text: Text) -> Table:
     layout = find_layout(text)
+    has_tabs = layout.dialect["delimiter"] == "\t"
+    notes: list[str] = []
 
     def grid() -> Iterator[Cells]:
         number = 1
         try:
             for cells in _reader(text, layout.dialect):
+                # TSV is often written without quoting, and then a quote that opens a story is only a quote.
+                if has_tabs and not notes and any("\t" in cell and "\n" in cell for cell in cells):
+                    notes.append(f"A quote in row {number} of {text.source.name} may have joined several rows.")
                 yield cells
                 number += 1
         except csv.Error as error:
@@ -89,7 +106,7 @@ def read_delimited(text: Text) -> Iterator[Table]:
 
     part = text.part("csv")
     part.delimiter = layout.dialect["delimiter"]
-    yield grid_table(part, layout.header, grid)
+    return replace(grid_table(part, layout.header, grid), notes=notes)
 
 
 def _broken_row(text: Text, number: int, error: csv.Error) -> ApiError:
@@ -109,28 +126,45 @@ def _broken_row(text: Text, number: int, error: csv.Error) -> ApiError:
     )
 
 
-def is_mallet(lines: list[str]) -> bool:
+def is_mallet(text: Text) -> bool:
     """Whether lines are `id label text`. With only spaces between them, it takes more to tell them from prose."""
-    rows = [line.rstrip("\t").split("\t") for line in lines]
-    tabbed = [cells for cells in rows if len(cells) == 3 and cells[0].strip() and '"' not in cells[0]]
-    if len(tabbed) > 0.8 * len(rows):
-        id_size, label_size, text_size = (sum(map(len, column)) for column in zip(*tabbed, strict=True))
-        return text_size > max(id_size, label_size)
-    words = [line.split(maxsplit=2) for line in lines]
-    if len(words) < 3 or any(len(row) < 3 or not re.search(r"\d|\w/\w", row[0]) for row in words):
+    lines = _first_lines(text)
+    if _are_tabbed(lines):
+        rows = [cells for line in lines if len(cells := line.rstrip("\t").split("\t")) == 3 and cells[0].strip()]
+        return len(rows) > 0.8 * len(lines) and sum(len(words) - len(id + label) for id, label, words in rows) > 0
+    rows = [line.split(maxsplit=2) for line in lines]
+    if len(rows) < 3 or any(len(row) < 3 or not re.search(r"\d|\w/\w", row[0]) for row in rows):
         return False
-    ids, labels, _ = map(set, zip(*words, strict=True))
-    is_numbered_list = all(re.fullmatch(r"\W?[\d.:]*\d[.):\]]|\d+:[\d:]+", id) for id in ids)
-    return len(ids) == len(words) and len(labels) <= 2 * len(words) / 3 and not is_numbered_list
+    ids, labels, _ = map(set, zip(*rows, strict=True))
+    if len(rows) < 10 and not any(re.search("[a-zA-Z]", id) for id in ids):
+        return False  # A few sentences may well each start with a year.
+    return len(ids) == len(rows) and len(labels) <= 2 * len(rows) / 3 and not all(map(_LIST_MARKER.fullmatch, ids))
 
 
-def read_mallet(text: Text) -> Iterator[Table]:
+def _first_lines(text: Text) -> list[str]:
+    return [line[:500].rstrip("\n") for line in islice(filter(str.strip, text.lines()), 200)]
+
+
+def _are_tabbed(lines: list[str]) -> bool:
+    return sum(line.count("\t") >= 2 for line in lines) > len(lines) / 2
+
+
+def read_mallet(text: Text) -> Table:
+    """Not through `csv`: here a text may open a quote that only a later line closes."""
+    separator = "\t" if _are_tabbed(_first_lines(text)) else None
+
     def rows() -> Iterator[Row]:
         for number, line in enumerate(text.lines(), 1):
-            if line.strip():
-                cells = line.split("\t", 2) if line.count("\t") >= 2 else line.split(maxsplit=2)
-                pairs = zip(_MALLET_COLUMNS, map(str.strip, cells), strict=False)
-                yield number, {name: cell for name, cell in pairs if cell}
+            cells = [_unquoted(cell.strip()) for cell in line.split(separator, 2)]
+            if len(cells) == 3 and any(cells):
+                yield number, {name: cell for name, cell in zip(_MALLET_COLUMNS, cells, strict=True) if cell}
+            elif any(cells):
+                yield number, "It is not an id, a label and a text."
 
     roles = {name: name for name in _MALLET_COLUMNS}
-    yield Table(text.part("mallet"), rows, "line", _MALLET_COLUMNS, roles, untyped=True)
+    return Table(text.part("mallet"), rows, "line", _MALLET_COLUMNS, roles, untyped=True)
+
+
+def _unquoted(cell: str) -> str:
+    """Without the quotes that a spreadsheet adds on saving."""
+    return found[1].replace('""', '"').strip() if (found := _QUOTED.fullmatch(cell)) else cell

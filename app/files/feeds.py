@@ -1,7 +1,6 @@
 """RSS and Atom."""
 
 import io
-from collections.abc import Iterator
 from typing import Any
 
 from app.files.columns import ROLES
@@ -9,7 +8,7 @@ from app.files.decoding import Text
 from app.files.source import Table
 
 
-def read_feed(text: Text) -> Iterator[Table]:
+def read_feed(text: Text) -> Table:
     import feedparser  # type: ignore[import-untyped]
 
     with text.source.parsing("a feed"):
@@ -28,7 +27,7 @@ def read_feed(text: Text) -> Iterator[Table]:
     )
     if feed.bozo:
         table.notes.append(f"{text.source.name} is not well-formed XML, so check that no item is missing.")
-    yield table
+    return table
 
 
 def _row(entry: Any) -> dict[str, Any]:
@@ -42,6 +41,6 @@ def _row(entry: Any) -> dict[str, Any]:
         "category": categories[0] if categories else None,
         "categories": categories if len(categories) > 1 else None,
         "author": entry.get("author"),
-        "url": entry.get("link"),
+        "url": entry.get("link") if "/" in entry.get("link", "") else None,  # feedparser offers any id as a link.
     }
     return {name: value for name, value in row.items() if value}

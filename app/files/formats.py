@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from app.errors import ApiError
 from app.files import delimited, feeds, json_records, pages, spreadsheets
@@ -49,25 +49,27 @@ def _zip_format(source: Source) -> str:
     return format
 
 
-def read_tables(source: Source, format: str | None) -> Iterable[Table | Skipped]:
+def read_tables(source: Source, format: str | None) -> Iterator[Table | Skipped]:
     """`format` is what `container_format` found."""
     if format == "pdf":
-        return pages.read_pdf(source)
-    if format == "docx":
-        return pages.read_docx(source)
-    if format:
+        yield pages.read_pdf(source)
+    elif format == "docx":
+        yield pages.read_docx(source)
+    elif format:
         source.check_parsed_size(source.size)
-        return spreadsheets.read_workbook(source, format)
-    text = as_text(source)
-    if text is None:
+        yield from spreadsheets.read_workbook(source, format)
+    elif text := as_text(source):
+        table = _text_reader(text)(text)
+        if text.is_doubtful:
+            table.notes.append(f"{source.name} was taken for {text.encoding}. If letters look wrong, set `encoding`.")
+        yield table
+    else:
         raise _unknown_format(source)
-    return _text_reader(text)(text)
 
 
-def _text_reader(text: Text) -> Callable[[Text], Iterator[Table]]:
+def _text_reader(text: Text) -> Callable[[Text], Table]:
     source = text.source
-    head = text.head(_HEAD_CHARACTERS)
-    start = head.lstrip()
+    start = text.head(_HEAD_CHARACTERS).lstrip()
     root = found[1].lower() if (found := _ROOT_TAG.match(start)) else None
     if source.suffix in _BINARY_SUFFIXES:
         detail = f"{source.name} is not a real {source.suffix} file. Save it again, or name it for what it holds."
@@ -86,24 +88,19 @@ def _text_reader(text: Text) -> Callable[[Text], Iterator[Table]]:
         return delimited.read_delimited
     if source.options.one_per_line and source.suffix != ".tsv":
         return pages.read_plain
-    return _unlabelled_reader(text, head)
+    return _unlabelled_reader(text)
 
 
-def _unlabelled_reader(text: Text, head: str) -> Callable[[Text], Iterator[Table]]:
+def _unlabelled_reader(text: Text) -> Callable[[Text], Table]:
     """A .txt may be a table that Excel saved, MALLET's format or one story."""
     layout = delimited.find_layout(text)
     has_tabs = layout.dialect["delimiter"] == "\t"
-    is_table = layout.is_tabular and layout.num_rows > 1
-    if is_table and layout.header.known_names:
+    is_table = layout.is_tabular and len(layout.rows) > 1
+    if is_table and (layout.header.known_names or (has_tabs and layout.header.number)):
         return delimited.read_delimited
-    lines = head.split("\n")
-    whole_lines = lines if len(head) < _HEAD_CHARACTERS - 1 else lines[:-1] or lines
-    if not (is_table and has_tabs and layout.header.number) and delimited.is_mallet(
-        list(filter(str.strip, whole_lines))
-    ):
+    if delimited.is_mallet(text):
         return delimited.read_mallet
-    is_indented_prose = head.lstrip("\n").startswith("\t") and len(layout.header.cells) == 2
-    if text.source.suffix == ".tsv" or (is_table and has_tabs and not is_indented_prose):
+    if text.source.suffix == ".tsv" or (is_table and layout.has_key_column):
         return delimited.read_delimited
     return pages.read_plain
 
@@ -113,5 +110,5 @@ def _unknown_format(source: Source) -> ApiError:
         415,
         "unknown_format",
         f"{source.name} is in no format that can be read. Save it as CSV, xlsx, JSON, JSON Lines, RSS, Atom, "
-        "plain text, HTML, PDF or docx, alone or in a zip.",
+        "plain text, HTML, PDF or docx, alone or in a zip. If it is one of these, give its `encoding`.",
     )

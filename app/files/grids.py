@@ -41,16 +41,22 @@ def find_header(top: Top, options: ReadOptions) -> Header:
         return Header(0, [])
     usual_width = median(_filled(cells) for _, cells in top)
     wanted = {plain(name) for name in options.named_fields().values()} - {""}
-    headers = [
-        Header(number, cells, _known_names(cells, wanted))
-        for index, (number, cells) in enumerate(top[:_HEADER_WITHIN])
-        # A header lower down has only a title or export details above it, and they are narrower.
-        if _filled(cells) >= usual_width / 2 and (index == 0 or _is_made_of_names(cells))
-        if sum(_filled(above) >= _filled(cells) for _, above in top[:index]) <= 3
-    ]
-    best = max(headers, key=lambda header: (header.known_names, _filled(header.cells)), default=None)
-    if best and best.known_names:
-        return best
+    headers = []
+    for index, (number, cells) in enumerate(top[:_HEADER_WITHIN]):
+        known = _known_names(cells, wanted)
+        # Above a header there is only a title or export details, and few of those rows are as wide as it is.
+        if (
+            not known
+            or _filled(cells) < usual_width / 2
+            or sum(_filled(row) >= _filled(cells) for _, row in top[:index]) > 3
+        ):
+            continue
+        # One known word may as well be a value, such as the label "review". So two signs out of three are needed.
+        is_sure = known > 1 or _names_longest_column(cells, [row for _, row in top[index + 1 :]])
+        if (index == 0) + is_sure + _is_made_of_names(cells) >= 2:
+            headers.append(Header(number, cells, known))
+    if headers:
+        return max(headers, key=lambda header: (header.known_names, _filled(header.cells)))
     index, (number, cells) = next(row for row in enumerate(top) if _filled(row[1][1]) >= usual_width)
     if _is_made_of_names(cells) and not _resembles_data(cells, [below for _, below in top[index + 1 :]]):
         return Header(number, cells)
@@ -64,7 +70,12 @@ def _filled(cells: Cells) -> int:
 def _known_names(cells: Cells, wanted: set[str]) -> int:
     named = sum(plain(cell) in wanted for cell in cells) if wanted else 0
     roles = {role_of(cell) for cell in cells} - {None}
-    return named + len(roles) if named or len(roles) > 1 or any(map(names_words, cells)) else 0
+    return 2 * named + len(roles) if named or len(roles) > 1 or any(map(names_words, cells)) else 0
+
+
+def _names_longest_column(cells: Cells, rows_below: list[Cells]) -> bool:
+    lengths = [sum(len(row[column]) for row in rows_below if column < len(row)) for column in range(len(cells))]
+    return names_words(cells[lengths.index(max(lengths))])
 
 
 def _is_made_of_names(cells: Cells) -> bool:

@@ -13,7 +13,7 @@ from app.files.names import names_words, role_of
 from app.files.source import Row, Table
 
 # Lists that hold the documents even when the object around them has a title of its own, as a feed does.
-_COLLECTIONS = {"documents", "articles", "items", "entries", "posts", "stories", "results", "docs", "texts"}
+_COLLECTIONS = {"documents", "articles", "items", "entries", "posts", "stories", "results", "docs", "texts", "data"}
 _MAX_DEPTH = 32
 _PROBED_RECORDS = 50
 
@@ -28,13 +28,13 @@ def is_json_lines(text: Text) -> bool:
 
 def _parses(line: str) -> bool:
     try:
-        _parse(line)
+        _parse(line.removesuffix(",\n"))
     except ValueError:
         return False
     return True
 
 
-def read_json_lines(text: Text) -> Iterator[Table]:
+def read_json_lines(text: Text) -> Table:
     wanted = text.source.options.text_field
 
     def rows() -> Iterator[Row]:
@@ -42,7 +42,7 @@ def read_json_lines(text: Text) -> Iterator[Table]:
             if line.isspace() or not line:
                 continue
             try:
-                value = _parse(line)
+                value = _parse(line.removesuffix(",\n"))
             except ValueError as error:
                 yield number, f"It is not valid JSON: {getattr(error, 'msg', error)}."
                 continue
@@ -50,10 +50,10 @@ def read_json_lines(text: Text) -> Iterator[Table]:
             for record in _nested_records(value, wanted) or [value]:
                 yield number, _row(record)
 
-    yield Table(text.part("jsonl"), rows, "line")
+    return Table(text.part("jsonl"), rows, "line")
 
 
-def read_json(text: Text) -> Iterator[Table]:
+def read_json(text: Text) -> Table:
     try:
         value = _parse(text.whole())
     except ValueError as error:
@@ -61,7 +61,7 @@ def read_json(text: Text) -> Iterator[Table]:
         raise ApiError(422, "invalid_json", detail) from error
     wanted = text.source.options.text_field
     records = _nested_records(value, wanted) or _unnamed_records(value, wanted)
-    yield Table(text.part("json"), lambda: enumerate(map(_row, records), 1), "record")
+    return Table(text.part("json"), lambda: enumerate(map(_row, records), 1), "record")
 
 
 def _parse(text: str) -> Any:
@@ -99,14 +99,21 @@ def _is_document(value: Any, wanted: str | None) -> bool:
     if "text" in value and not isinstance(value["text"], dict):
         return True
     row = _flattened(value)
-    if wanted in row or "tokens" in row or any(role_of(name) == "text" and isinstance(row[name], str) for name in row):
+    # An API's "message" is more often "OK" than a story.
+    texts = (value for name, value in row.items() if role_of(name) == "text" and name != "message")
+    if wanted in row or "tokens" in row or any(isinstance(text, str) for text in texts):
         return True
-    is_collection = any(isinstance(value[key], list) and value[key] for key in _COLLECTIONS & value.keys())
-    return not is_collection and any(names_words(name) and not _is_list_of(dict, row[name]) for name in row)
+    if any(_is_collection(name, child) for name, child in row.items()):
+        return False
+    return any(names_words(name) and not _holds_objects(child) for name, child in row.items())
 
 
-def _is_list_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, kind) for item in value[:_PROBED_RECORDS])
+def _is_collection(name: str, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and name.rpartition(".")[2] in _COLLECTIONS
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value[:_PROBED_RECORDS])
 
 
 def _nested_records(value: Any, wanted: str | None, depth: int = 0) -> list[Any]:
@@ -123,17 +130,27 @@ def _unnamed_records(value: Any, wanted: str | None) -> list[Any]:
     """The records of a file that has no list of documents with known field names."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
-    if value and all(isinstance(child, dict) for child in value.values()):
-        first = next(iter(value.values()))
-        if first and all(key.isdigit() for key in first):  # By column, then by row, as pandas writes by default.
-            return [{name: column.get(key) for name, column in value.items()} for key in first]
-        if not _is_document(value, wanted) and _is_document(first, wanted):
-            return [{"id": key} | child for key, child in value.items()]
+    if records := _data_frame_records(value):
+        return records
     if _is_document(value, wanted):
         return [value]
-    lists = [
-        child
-        for name, child in _flattened(value).items()
-        if _is_list_of(dict, child) or (isinstance(child, list) and name.rpartition(".")[2] in _COLLECTIONS)
-    ]
+    if all(_is_document(child, wanted) for child in value.values()):
+        return [{"id": key} | child for key, child in value.items()]
+    lists = [child for name, child in _flattened(value).items() if _holds_objects(child) or _is_collection(name, child)]
     return max(lists, key=lambda records: len(repr(records)), default=[value])
+
+
+def _data_frame_records(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """The layouts of pandas: names apart from rows, or each column as a list or by row number."""
+    names, rows, columns = value.get("columns"), value.get("data"), list(value.values())
+    if isinstance(names, list) and isinstance(rows, list):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    elif all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns):
+        numbers = dict.fromkeys(number for column in columns for number in column)
+        return [{name: column.get(number) for name, column in value.items()} for number in numbers]
+    elif any(map(names_words, value)) and all(
+        isinstance(column, list) and len(column) == len(columns[0]) for column in columns
+    ):
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    return []

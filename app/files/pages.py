@@ -27,17 +27,16 @@ def _one_document(source: Source, part: Part, **found: str | None) -> Table:
     return Table(part, lambda: iter([(1, dict(row))]), unit=None, roles=roles)
 
 
-def read_plain(text: Text) -> Iterator[Table]:
+def read_plain(text: Text) -> Table:
     def lines() -> Iterator[Row]:
         return ((number, {"text": line.strip()}) for number, line in enumerate(text.lines(), 1) if line.strip())
 
     if text.source.options.one_per_line:
-        yield Table(text.part("text"), lines, "line", roles={"text": "text"})
-    else:
-        yield _one_document(text.source, text.part("text"), text=text.whole())
+        return Table(text.part("text"), lines, "line", roles={"text": "text"})
+    return _one_document(text.source, text.part("text"), text=text.whole())
 
 
-def read_html(text: Text) -> Iterator[Table]:
+def read_html(text: Text) -> Table:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
     page = LexborHTMLParser(text.whole())
@@ -65,10 +64,10 @@ def read_html(text: Text) -> Iterator[Table]:
             if candidate and prose_length(candidate) > 0.6 * prose_length(story):
                 story = candidate
         found["text"] = story.html
-    yield _one_document(text.source, text.part("html"), **found)
+    return _one_document(text.source, text.part("html"), **found)
 
 
-def read_pdf(source: Source) -> Iterator[Table]:
+def read_pdf(source: Source) -> Table:
     import pypdfium2  # type: ignore[import-untyped]
 
     source.check_parsed_size(source.size)
@@ -84,10 +83,10 @@ def read_pdf(source: Source) -> Iterator[Table]:
     table = _one_document(source, Part(name=source.name, format="pdf"), text="\n\n".join(filter(None, pages)))
     if blank := pages.count(""):
         table.notes.append(f"{source.name} has no text on {blank} of its {len(pages)} pages. Scanned pages need OCR.")
-    yield table
+    return table
 
 
-def read_docx(source: Source) -> Iterator[Table]:
+def read_docx(source: Source) -> Table:
     import docx
 
     with source.parsing("a Word document"):
@@ -96,4 +95,4 @@ def read_docx(source: Source) -> Iterator[Table]:
             copy.clear()
         # `Document.paragraphs` would leave out tables, text boxes and tracked insertions.
         pieces = [_WORD_SPACING.get(node.tag) or node.text or "" for node in body.iter(f"{_WORD}t", *_WORD_SPACING)]
-    yield _one_document(source, Part(name=source.name, format="docx"), text="".join(pieces))
+    return _one_document(source, Part(name=source.name, format="docx"), text="".join(pieces))

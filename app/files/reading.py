@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import BinaryIO
 
+import orjson
+
 from app.errors import ApiError
 from app.files.archives import Unpacker
 from app.files.formats import ARCHIVES, container_format, read_tables
@@ -30,8 +32,17 @@ class Reading:
         self.report = FileReport()
 
     def __iter__(self) -> Iterator[Record]:
-        self.report = report = FileReport()
-        upload = self._upload
+        self.report = FileReport()
+        try:
+            yield from self._records()
+        except (RecursionError, orjson.JSONEncodeError) as error:
+            detail = f"{self._upload.name} holds a value that cannot be stored ({error}). Flatten or remove it."
+            raise ApiError(422, "unreadable_file", detail) from error
+        if self.report.rows_read == self.report.num_skipped:
+            raise self._no_documents()
+
+    def _records(self) -> Iterator[Record]:
+        upload, report = self._upload, self.report
         with closing(GuessedIds()) as ids:
             for table in self._tables(upload, Unpacker(upload.limits), depth=0):
                 if isinstance(table, Skipped):
@@ -47,8 +58,6 @@ class Reading:
                 report.format = report.format or table.part.format
                 report.add_part(table.part)
                 yield from records
-        if report.rows_read == report.num_skipped:
-            raise self._no_documents()
 
     def _tables(self, source: Source, unpacker: Unpacker, depth: int) -> Iterator[Table | Skipped]:
         try:

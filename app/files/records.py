@@ -14,6 +14,7 @@ from app.files.columns import METADATA_PREFIX, ROLES, choose_columns
 from app.files.dates import DateColumn
 from app.files.grids import typed
 from app.files.ids import GuessedIds
+from app.files.names import named_for
 from app.files.options import ReadLimits, ReadOptions
 from app.files.report import FileReport
 from app.files.source import Table
@@ -43,7 +44,7 @@ class TableRecords:
             # In JSON, a field may first appear long after the rows that were sampled.
             unused = [role for role in ROLES if role not in named and role not in self._columns.values()]
             self._columns = {role: role for role in unused} | self._columns
-        self._ids_guessed = "id" not in named
+        self._ids_guessed, self._text_guessed = "id" not in named, "text" not in named
         self._dates = DateColumn(self._columns.get("date", ""), options.day_first, self._date_values)
         self._doubts: Counter[str] = Counter()
         self._first_places: dict[str, str] = {}
@@ -70,6 +71,9 @@ class TableRecords:
         values = {role: value for role, name in self._columns.items() if (value := row.get(name)) is not None}
         for name in self._columns.values():
             row.pop(name, None)
+        if self._text_guessed and not values.get("text") and (summary := _summary_column(row)):
+            values["text"] = row.pop(summary)
+            self._doubt("A row has no text, so its summary was used", place)
         fields: dict[str, Any] = {}
         for role in ("text", "title"):
             if role in values:
@@ -142,6 +146,11 @@ class TableRecords:
             self._report.note(f"Some dates in {name} cannot be in the order that `day_first` gives. Check the setting.")
 
 
+def _summary_column(row: dict[str, Any]) -> str | None:
+    filled = [name for name, value in row.items() if value and isinstance(value, str)]
+    return None if "tokens" in row else next(iter(named_for("summary", filled)), None)
+
+
 def _as_string(value: Any, separator: str) -> str:
     if isinstance(value, str):
         return value
@@ -149,4 +158,4 @@ def _as_string(value: Any, separator: str) -> str:
         return str(int(value))
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return separator.join(_as_string(item, separator) for item in value if item is not None)
-    return orjson.dumps(value).decode()
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()

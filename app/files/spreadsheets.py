@@ -59,7 +59,7 @@ def _as_in_csv(cell: object) -> str:
 
 
 def _check_sheet_areas(source: Source) -> None:
-    """calamine allocates the whole rectangle, so one stray value in a far corner would exhaust memory."""
+    """calamine allocates the whole rectangle, up to 100 million cells, for one stray value in a far corner."""
     with zipfile.ZipFile(source.open()) as package:
         for name in package.namelist():
             if not name.startswith("xl/worksheets/"):
