@@ -93,7 +93,7 @@ def _text_column(sample: Sample, free: list[str], title: str | None) -> str | No
     # An unknown name must show by its content that it holds the story, and not a byline or a caption.
     rivals = [name for name in (named, title) if name in sample]
     bar = 2 * max(map(length, rivals), default=0)
-    prose = [name for name in free if _is_prose(sample[name]) and length(name) > bar and "tokens" not in sample]
+    prose = [name for name in free if is_prose(sample[name]) and length(name) > bar and "tokens" not in sample]
     return max(prose, key=length, default=named)
 
 
@@ -102,7 +102,7 @@ def _title_column(sample: Sample, free: list[str], text: str) -> str | None:
     titles = [
         name
         for name in free
-        if _is_prose(values := sample[name])
+        if is_prose(values := sample[name])
         and len(set(values)) >= 0.9 * len(sample[text])
         and fmean(map(len, values)) < 200
         and not _are_written_dates(values)
@@ -110,7 +110,7 @@ def _title_column(sample: Sample, free: list[str], text: str) -> str | None:
     return titles[0] if len(titles) == 1 else None
 
 
-def _is_prose(values: list[Any]) -> bool:
+def is_prose(values: list[Any]) -> bool:
     return sum(map(_is_phrase, values)) > len(values) / 2 and all(isinstance(value, str) for value in values)
 
 

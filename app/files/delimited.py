@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from app.errors import ApiError
+from app.files.columns import is_prose
 from app.files.decoding import Text
 from app.files.grids import Cells, Header, Top, find_header, grid_table, top_rows
 from app.files.source import Row, Table
@@ -17,7 +18,7 @@ Dialect = dict[str, Any]  # Arguments of `csv.reader`.
 
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?\W*?\n', re.IGNORECASE)
 _DELIMITERS = ",;\t|"
-_KEY = re.compile(r"\S{0,59}\w")
+_KEY = re.compile(r"[!-~]{0,59}[a-zA-Z0-9]|\w{1,4}")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _LIST_MARKER = re.compile(r"\W?[\d.:]*\d[.):\]]|\d+:[\d:]+")  # 1. or (2) or a transcript's 00:15
 _MALLET_COLUMNS = ["id", "label", "text"]
@@ -42,10 +43,13 @@ class Layout:
         return len(self.header.cells) > 1 and self.regularity >= 0.8
 
     @property
-    def has_key_column(self) -> bool:
-        """A column of single words, such as ids or labels. Prose that happens to split evenly has none."""
-        columns = zip(*self.rows[1:], strict=False)
-        return len(self.rows) > 2 and any(all(_KEY.fullmatch(cell) for cell in column) for column in columns)
+    def holds_stories(self) -> bool:
+        """A column of prose beside one of ids or labels. A story that happens to split evenly seldom has both."""
+        if self.regularity < 1:
+            return False
+        columns = [list(column) for column in zip(*self.rows[1:], strict=True)]
+        has_keys = any(len(set(column)) > 1 and all(map(_KEY.fullmatch, column)) for column in columns)
+        return has_keys and any(map(is_prose, columns))
 
 
 def find_layout(text: Text) -> Layout:

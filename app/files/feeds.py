@@ -37,7 +37,7 @@ def _row(entry: Any) -> dict[str, Any]:
         "id": entry.get("id") or entry.get("link"),
         "title": entry.get("title"),
         "text": max(texts, key=len),
-        "date": entry.get("published") or entry.get("updated"),
+        "date": entry["published"] if "published" in entry else entry.get("updated"),
         "category": categories[0] if categories else None,
         "categories": categories if len(categories) > 1 else None,
         "author": entry.get("author"),

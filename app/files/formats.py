@@ -94,13 +94,12 @@ def _text_reader(text: Text) -> Callable[[Text], Table]:
 def _unlabelled_reader(text: Text) -> Callable[[Text], Table]:
     """A .txt may be a table that Excel saved, MALLET's format or one story."""
     layout = delimited.find_layout(text)
-    has_tabs = layout.dialect["delimiter"] == "\t"
     is_table = layout.is_tabular and len(layout.rows) > 1
-    if is_table and (layout.header.known_names or (has_tabs and layout.header.number)):
+    if is_table and layout.header.known_names:
         return delimited.read_delimited
-    if delimited.is_mallet(text):
+    if not (is_table and layout.header.number and layout.dialect["delimiter"] == "\t") and delimited.is_mallet(text):
         return delimited.read_mallet
-    if text.source.suffix == ".tsv" or (is_table and layout.has_key_column):
+    if text.source.suffix == ".tsv" or (is_table and layout.holds_stories):
         return delimited.read_delimited
     return pages.read_plain
 

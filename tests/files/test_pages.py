@@ -42,6 +42,8 @@ def test_a_feed_that_was_cut_short_is_noted():
         "2019 was a dry year\n2020 was a wet year\n2021 was a hot year",
         "Bridge\n\tThe bridge opened.\n\tThe mayor came.\n\tRain fell.",
         '["Quoted" words open this story] and it goes on.',
+        "&nbsp;The bridge opened early\n&nbsp;The mayor came late\n&nbsp;The rain fell hard",
+        "Team\tWon\nCity\t3\nTown\t1",
         "<Acme Corp> said profits rose.",
     ],
 )

@@ -83,6 +83,14 @@ def test_unknown_names_are_judged_by_content():
     assert len(found) == 2
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_txt_file_with_unknown_names_is_still_a_table(delimiter):
+    rows = [["Rhif", "Math", "Testun"], ["1", "a", "The bridge opened early"], ["2", "b", "Rain delayed the count"]]
+    assert [found["text"] for found in documents(as_csv(rows, delimiter=delimiter), "a.txt")] == [
+        row[2] for row in rows[1:]
+    ]
+
+
 def test_a_byline_is_not_taken_for_the_text_of_headlines():
     found = documents("headline,by\nBridge opens a month early,Our transport desk staff\n", "a.csv")
     assert found == [{"title": "Bridge opens a month early", "metadata": {"by": "Our transport desk staff"}}]
