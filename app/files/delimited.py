@@ -19,7 +19,6 @@ Dialect = dict[str, Any]  # Arguments of `csv.reader`.
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?\W*?\n', re.IGNORECASE)
 _DELIMITERS = ",;\t|"
 _KEY = re.compile(r"[!-~]{0,59}[a-zA-Z0-9]|\w{1,4}")
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _LIST_MARKER = re.compile(r"\W?[\d.:]*\d[.):\]]|\d+:[\d:]+")  # 1. or (2) or a transcript's 00:15
 _MALLET_COLUMNS = ["id", "label", "text"]
 
@@ -159,7 +158,7 @@ def read_mallet(text: Text) -> Table:
 
     def rows() -> Iterator[Row]:
         for number, line in enumerate(text.lines(), 1):
-            cells = [_unquoted(cell.strip()) for cell in line.split(separator, 2)]
+            cells = [_unquoted(cell.strip(), all_quoted=line.startswith('"')) for cell in line.split(separator, 2)]
             if len(cells) == 3 and any(cells):
                 yield number, {name: cell for name, cell in zip(_MALLET_COLUMNS, cells, strict=True) if cell}
             elif any(cells):
@@ -169,6 +168,9 @@ def read_mallet(text: Text) -> Table:
     return Table(text.part("mallet"), rows, "line", _MALLET_COLUMNS, roles, untyped=True)
 
 
-def _unquoted(cell: str) -> str:
-    """Without the quotes that a spreadsheet adds on saving."""
-    return found[1].replace('""', '"').strip() if (found := _QUOTED.fullmatch(cell)) else cell
+def _unquoted(cell: str, all_quoted: bool) -> str:
+    """Without the quotes that a spreadsheet adds on saving. A text that is simply a quotation keeps its own."""
+    inner = cell[1:-1]
+    if cell[:1] == cell[-1:] == '"' and (all_quoted or '""' in inner) and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"').strip()
+    return cell

@@ -211,7 +211,7 @@ def test_a_stray_cell_in_a_far_corner_is_refused_before_it_fills_memory():
 MALLET = [
     ("doc1", "sport", '"We won, said the coach'),
     ("doc2", "sport", 'And we will again"'),
-    ("doc3", "city", "The new bridge opened"),
+    ("doc3", "city", '"The new bridge opened"'),
 ]
 
 
@@ -220,6 +220,7 @@ MALLET = [
     [
         "".join("\t".join(row) + "\n" for row in MALLET),
         "".join(" ".join(row) + "\n" for row in MALLET),
+        as_csv(MALLET, delimiter="\t"),
         as_csv(MALLET, delimiter="\t", quoting=csv.QUOTE_ALL),
     ],
 )
