@@ -8,6 +8,9 @@ from core.arrays import LANES, Floats, Ints
 from core.corpus import Corpus
 from core.jit import kernel
 from core.simd import lane_of, lane_sum, lanes_above, load, lowest_bit, pointer, splat
+from core.topics import Topics
+
+SUPPORTING_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -16,25 +19,42 @@ class Attribution:
     """For each token, the position of the topic k with the largest θ_k φ_kv."""
     log_likelihoods: Floats
     """For each document, Σ log Σ_k θ_k φ_kv over its tokens."""
+    fits: Floats
+    """For each document, how much better that is than plain word frequencies do, per token."""
 
 
-def attribute(corpus: Corpus, theta: Floats, word_topic: Floats) -> Attribution:
-    """`word_topic` is φ transposed, as `padded` gives it."""
-    result = Attribution(np.empty(len(corpus.words), np.int32), np.zeros(len(corpus)))
-    shares = np.zeros(word_topic.shape[1], np.float32)
-    _attribute(corpus.words, corpus.offsets, theta, word_topic, shares, result.topics, result.log_likelihoods)
+def attribute(corpus: Corpus, theta: Floats, topics: Topics) -> Attribution:
+    result = Attribution(np.empty(len(corpus.words), np.int32), np.zeros(len(corpus)), np.zeros(len(corpus)))
+    model = (topics.word_topic, topics.word_shares, np.zeros(topics.word_topic.shape[1], np.float32))
+    _attribute(corpus.words, corpus.offsets, theta, *model, result.topics, result.log_likelihoods, result.fits)
     return result
+
+
+def supporting_words(corpus: Corpus, attribution: Attribution, tags: Ints, topics: Topics) -> Ints:
+    """Documents × tags × `SUPPORTING_WORDS`: a document's own words for each topic in `tags`, and then -1."""
+    support = np.full((*tags.shape, SUPPORTING_WORDS), -1, np.int32)
+    _support(corpus.words, corpus.offsets, attribution.topics, tags, topics.word_topic, topics.word_shares, support)
+    return support
 
 
 @kernel
 def _attribute(
-    words: Ints, offsets: Ints, theta: Floats, word_topic: Floats, shares: Floats, topics: Ints, log_likelihoods: Floats
+    words: Ints,
+    offsets: Ints,
+    theta: Floats,
+    word_topic: Floats,
+    word_shares: Floats,
+    shares: Floats,
+    topics: Ints,
+    log_likelihoods: Floats,
+    fits: Floats,
 ) -> None:
     phi, share, width = pointer(word_topic), pointer(shares), len(shares)
     for document in range(len(offsets) - 1):
+        start, stop = offsets[document], offsets[document + 1]
         for k in range(theta.shape[1]):
             share[k] = theta[document, k]
-        for token in range(offsets[document], offsets[document + 1]):
+        for token in range(start, stop):
             total, best, largest = splat(0.0), 0, np.float32(0.0)
             for k in range(0, width, LANES):
                 weights = load(share, k) * load(phi, words[token] * width + k)
@@ -44,5 +64,30 @@ def _attribute(
                     best = k + lowest_bit(above)
                     largest = lane_of(weights, best - k)
                     above = lanes_above(weights, largest)
-            topics[token] = best
-            log_likelihoods[document] += np.log(np.float64(lane_sum(total)))
+            topics[token], log_probability = best, np.log(np.float64(lane_sum(total)))
+            log_likelihoods[document] += log_probability
+            fits[document] += (log_probability - np.log(word_shares[words[token]])) / (stop - start)
+
+
+@kernel
+def _support(
+    words: Ints, offsets: Ints, topics: Ints, tags: Ints, word_topic: Floats, word_shares: Floats, support: Ints
+) -> None:
+    """A word's evidence grows with its count, its probability in the topic and its rarity elsewhere."""
+    counts, evidence = np.empty(len(word_shares), np.int32), np.empty(SUPPORTING_WORDS, np.float64)
+    for document in range(len(offsets) - 1):
+        start, stop = offsets[document], offsets[document + 1]
+        for token in range(start, stop):
+            counts[words[token]] = 0
+        for token in range(start, stop):
+            counts[words[token]] += 1
+        for tag in range(tags.shape[1]):
+            topic, best = tags[document, tag], support[document, tag]
+            for token in range(start, stop):
+                word = words[token]
+                if topics[token] != topic or not counts[word]:
+                    continue
+                score, counts[word] = counts[word] * word_topic[word, topic] / np.sqrt(word_shares[word]), 0
+                for rank in range(SUPPORTING_WORDS):
+                    if word >= 0 and (best[rank] < 0 or score > evidence[rank]):
+                        best[rank], word, evidence[rank], score = word, best[rank], score, evidence[rank]

@@ -56,7 +56,8 @@ class Corpus:
 
     def sample(self, most_tokens: int) -> Bools:
         """Evenly spaced documents that hold about this many tokens, or all of them."""
-        return np.arange(len(self)) % max(1, -(-len(self.words) // most_tokens)) == 0
+        sampled: Bools = np.arange(len(self)) % max(1, -(-len(self.words) // most_tokens)) == 0
+        return sampled
 
     def halves(self) -> tuple["Corpus", "Corpus"]:
         """Each document's first, third, fifth... word, and its second, fourth, sixth..."""

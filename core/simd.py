@@ -30,7 +30,7 @@ _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba_intrinsic
 
 
-class VectorType(types.Type):
+class VectorType(types.Type):  # type: ignore[misc]
     """What Numba calls a vector."""
 
 
@@ -67,6 +67,12 @@ def pointer(_: Any, array: Any) -> Any:
         return context.make_array(array)(context, builder, args[0]).data
 
     return (types.CPointer(array.dtype)(array), emit) if array.layout == "C" else None
+
+
+@_intrinsic
+def keep_alive(_: Any, arrays: Any) -> Any:
+    """Numba frees an array after its last use, and a pointer into it is not a use. This is one."""
+    return types.void(arrays), lambda *_: None
 
 
 @_intrinsic

@@ -16,16 +16,9 @@ class Counts:
     topic_word: csr_array
     doc_topic: csr_array
 
-    def phi(self, beta: float) -> Floats:
-        """Topics × vocabulary: (n_kv + β) / (n_k + Vβ)."""
-        return _smoothed(self.topic_word, beta)
 
-    def theta(self, alpha: Floats, documents: slice) -> Floats:
-        """Documents × topics: (n_dk + α_k) / (N_d + Σα)."""
-        return _smoothed(self.doc_topic[documents], alpha)
-
-
-def _smoothed(counts: csr_array, prior: Floats | float) -> Floats:
+def smoothed(counts: csr_array, prior: Floats | float) -> Floats:
+    """φ = (n_kv + β) / (n_k + Vβ) from topic-word counts, or θ = (n_dk + α_k) / (N_d + Σα) from document-topic ones."""
     shares: Floats = counts.astype(np.float64).toarray()
     shares += prior
     shares /= shares.sum(axis=1, keepdims=True)

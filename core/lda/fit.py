@@ -1,7 +1,7 @@
 """Training an LDA model.
 
 1. Start the training documents in their clusters, and sweep until the likelihood levels off.
-2. Hand φ to the caller, to score the held-out documents, which nothing has seen so far.
+2. Hand the model to the caller, to score the held-out documents, which nothing has seen so far.
 3. Admit those documents, and average the counts of the last sweeps over all of them.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
 from core.lda.counts import Average, Counts, current_counts
+from core.lda.model import Lda
 from core.lda.params import LdaParams
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
@@ -24,24 +25,19 @@ _CHECK_EVERY = 5
 _FEWEST_SWEEPS, _MOST_SWEEPS = 40, 1_000
 _CHEAP_DRAWS = 20_000_000
 """A small corpus's likelihood is too noisy to judge early, and this many draws take a fraction of a second."""
-_LEVEL = 0.01
+_LEVEL = 0.02
 """Converged, once the log-likelihood per token gains less than this over the last third of the sweeps."""
 _SCORING_SWEEPS = 5
 _ADMISSION_SWEEPS = 15
-_MOST_SAMPLES = 20
-
-
-@dataclass(frozen=True)
-class LdaState:
-    alpha: Floats
-    beta: float
-    last: Counts
-    average: Counts
+_FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
 
 
 @dataclass(frozen=True)
 class LdaFit:
-    state: LdaState
+    alpha: Floats
+    beta: float
+    last: Counts
+    average: Counts
     iterations: int
     trace: list[tuple[int, float]]
     """Sweeps, and the joint log-likelihood per token after them."""
@@ -56,16 +52,16 @@ def fit_lda(
     seed: int,
     threads: Threads,
     progress: Progress,
-    score_held_out: Callable[[Floats, Floats], None],
+    score_held_out: Callable[[Lda], None],
 ) -> LdaFit:
-    """`score_held_out` gets φ and α, if any document is held out."""
+    """`score_held_out` gets the model as it stands, if any document is held out."""
     notes = []
     clusters = None
     if params.init == "warm":
         progress("initialising", 0.0)
         clusters = document_clusters(corpus, ~held_out & (corpus.lengths > 0), num_topics, seed, threads)
         if clusters is None:
-            notes.append("There are fewer documents than topics, so sampling began from random topics.")
+            notes.append("The documents were too few to cluster, so sampling began from random topics.")
     alpha = np.broadcast_to(np.array(params.alpha, np.float64), num_topics).copy()
     chain = _Chain(Sampler(corpus, held_out, alpha, params.beta, seed, threads), params, threads, progress)
     chain.start(corpus.lengths[~held_out], Tokens.TRAINING)
@@ -76,7 +72,7 @@ def fit_lda(
             notes.append(
                 f"The likelihood was still rising after {_MOST_SWEEPS} sweeps. Set `params.iterations` for more."
             )
-        chain.planned = chain.sweeps + _SCORING_SWEEPS + max(_MOST_SAMPLES, chain.sweeps // 3)
+        chain.planned = chain.sweeps + _SCORING_SWEEPS + max(_FEWEST_SAMPLES, chain.sweeps // 3)
         final_sweeps = chain.planned - chain.sweeps - _SCORING_SWEEPS
     else:
         final_sweeps = max(1, params.iterations // 4)
@@ -84,7 +80,7 @@ def fit_lda(
 
     scoring = chain.run_averaging(chain.planned - final_sweeps - chain.sweeps)
     if held_out.any():
-        score_held_out(scoring.phi(chain.sampler.beta), chain.sampler.alpha)
+        score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, seed))
         chain.sampler.admit(Tokens.HELD_OUT)
         for _ in range(_ADMISSION_SWEEPS):
             chain.sampler.sweep(Tokens.HELD_OUT)
@@ -92,8 +88,8 @@ def fit_lda(
     del scoring
     average = chain.run_averaging(final_sweeps)
     chain.check(learn=False)
-    state = LdaState(chain.sampler.alpha, chain.sampler.beta, current_counts(chain.sampler), average)
-    return LdaFit(state, chain.sweeps, chain.trace, notes)
+    last = current_counts(chain.sampler)
+    return LdaFit(chain.sampler.alpha, chain.sampler.beta, last, average, chain.sweeps, chain.trace, notes)
 
 
 class _Chain:

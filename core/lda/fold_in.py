@@ -9,31 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import LANES, Floats, Ints, padded
+from core.arrays import LANES, Floats, Ints
 from core.corpus import Corpus
 from core.jit import kernel
 from core.parallel import Threads, row_blocks
-from core.simd import lane_sum, load, next_uniform, pick_lane, pick_outcome, pointer, prefetch, scramble, splat, store
+from core.simd import (
+    keep_alive,
+    lane_sum,
+    load,
+    next_uniform,
+    pick_lane,
+    pick_outcome,
+    pointer,
+    prefetch,
+    scramble,
+    splat,
+    store,
+)
 
 DEFAULT_ITERATIONS = 24
 CHAINS = 4
 
 
-class FoldIn:
-    def __init__(self, word_topic: Floats, alpha: Floats, seed: int) -> None:
-        """`word_topic` is φ transposed, as `padded` gives it."""
-        self.word_topic, self._alpha, self._padded_alpha, self._seed = word_topic, alpha, padded(alpha), seed
+def fold_in(corpus: Corpus, word_topic: Floats, alpha: Floats, seed: int, iterations: int, threads: Threads) -> Floats:
+    """θ, documents × topics. A row depends on its own words and the seed, and on nothing else.
 
-    def theta(self, corpus: Corpus, threads: Threads, iterations: int = DEFAULT_ITERATIONS) -> Floats:
-        """Documents × topics. A row depends on its own words and the seed, and on nothing else."""
-        theta = np.empty((len(corpus), len(self._alpha)))
+    `word_topic` is φ transposed, as `padded` gives it.
+    """
+    theta = np.empty((len(corpus), len(alpha)))
 
-        def fold(rows: slice) -> None:
-            model = (self.word_topic, self._alpha, self._padded_alpha, self._seed)
-            _fold_in(corpus.words, corpus.offsets[rows.start : rows.stop + 1], *model, iterations, theta[rows])
+    def fold(rows: slice) -> None:
+        offsets = corpus.offsets[rows.start : rows.stop + 1]
+        _fold_in(corpus.words, offsets, word_topic, alpha, seed, iterations, theta[rows])
 
-        threads.map(fold, row_blocks(corpus.offsets, 1_000))
-        return theta
+    threads.map(fold, row_blocks(corpus.offsets, 1_000))
+    return theta
 
 
 @kernel
@@ -42,16 +52,18 @@ def _fold_in(
     offsets: Ints,
     word_topic: Floats,
     alphas: Floats,
-    padded_alphas: Floats,
     seed: int,
     iterations: int,
     theta: Floats,
 ) -> None:
-    num_topics, width, longest = len(alphas), len(padded_alphas), 0
+    num_topics, width, longest = len(alphas), word_topic.shape[1], 0
     for document in range(len(offsets) - 1):
         longest = max(longest, offsets[document + 1] - offsets[document])
     counts, topics = np.empty(CHAINS * width, np.int32), np.empty(CHAINS * longest, np.uint16)
     sums, recent = np.empty(CHAINS * width, np.float32), np.zeros(width, np.float32)
+    padded_alphas = np.zeros(width, np.float32)
+    for k in range(num_topics):
+        padded_alphas[k] = alphas[k]
     phi, alpha, n_dk, running = pointer(word_topic), pointer(padded_alphas), pointer(counts), pointer(sums)
     topic, expected, burn_in = pointer(topics), pointer(recent), iterations // 2
 
@@ -100,4 +112,4 @@ def _fold_in(
             total_mass += theta[document, k]
         for k in range(num_topics):
             theta[document, k] /= total_mass
-    counts[:], topics[:], sums[:], recent[:] = 0, 0, 0, 0  # Numba frees an array after its last use, pointers aside.
+    keep_alive((counts, topics, sums, recent, padded_alphas))

@@ -13,7 +13,6 @@ from core.corpus import Corpus
 from core.jit import inline, kernel
 from core.parallel import Threads
 
-TOP_WORDS = 10
 NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT = 10, 110, 2**40
 SAMPLE_TOKENS = 20_000_000
 _EPSILON = 1e-12
@@ -29,7 +28,7 @@ class Coherence:
 
 
 def coherence(corpus: Corpus, top_words: Ints, threads: Threads) -> Coherence:
-    """`top_words` is topics × 2 to `TOP_WORDS` word ids, best first."""
+    """`top_words` is topics × 2 to 10 word ids, best first."""
     corpus = corpus.select(corpus.sample(SAMPLE_TOKENS))
     near, far, anywhere = threads.map(
         lambda window: _joint_probabilities(corpus, top_words, window), [NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import BaseModel
 from scipy.special import entr
 
 from core.arrays import Floats, Ints
+from core.options import Options
 
 
-class ExternalScores(BaseModel):
+class ExternalScores(Options):
     purity: float
     homogeneity: float
     completeness: float

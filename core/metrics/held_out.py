@@ -8,7 +8,7 @@ import numpy as np
 from core.arrays import Bools, Ints
 from core.attribution import attribute
 from core.corpus import Corpus
-from core.lda.fold_in import FoldIn
+from core.lda.model import Lda
 from core.parallel import Threads
 
 FEWEST_DOCUMENTS = 20
@@ -34,7 +34,7 @@ def choose_held_out(lengths: Ints, first_copy: Ints, num_topics: int, seed: int)
     return np.isin(first_copy, np.random.default_rng(seed).choice(groups, size, replace=False)) & (lengths > 0)
 
 
-def complete(corpus: Corpus, fold_in: FoldIn, threads: Threads) -> Completion:
+def complete(corpus: Corpus, lda: Lda, threads: Threads) -> Completion:
     observed, scored = corpus.halves()
-    attribution = attribute(scored, fold_in.theta(observed, threads), fold_in.word_topic)
+    attribution = attribute(scored, lda.theta(observed, threads), lda.topics)
     return Completion(float(attribution.log_likelihoods.sum()), len(scored.words))

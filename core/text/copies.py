@@ -20,32 +20,40 @@ _EMPTY = 0xFFFFFFFF
 _SHORT, _LONG = 30, 80
 _SHORT_OVERLAP, _LONG_OVERLAP = 0.8, 0.55
 """The Jaccard index that makes a copy, by length in terms: short texts overlap through a mere formula."""
-_FEWEST_TERMS = 10
-"""Two shorter documents are copies only if their terms are the same."""
+_LEAST_VARIETY = 10
+"""Distinct terms squared, over length. Below this, pairs agree by chance, and only the very same text is a copy."""
 
 
 def find_copies(terms: Corpus, threads: Threads) -> NDArray[np.int64]:
     """For each document, the first of its group of near-copies: itself, if it has none."""
     sketches = np.full((len(terms), _BINS), _EMPTY, np.uint32)
-    threads.map(
-        lambda rows: _sketch(terms.words, terms.offsets[rows.start : rows.stop + 1], sketches[rows]),
-        row_blocks(terms.offsets, 100_000),
-    )
+
+    def sketch(rows: slice) -> None:
+        last_seen = np.full(terms.vocabulary_size, -1, np.int32)
+        _sketch(terms.words, terms.offsets[rows.start : rows.stop + 1], last_seen, sketches[rows])
+
+    threads.map(sketch, row_blocks(terms.offsets, 200_000))
     first = np.arange(len(terms))
     _group(sketches, terms.lengths, np.empty(2 << len(terms).bit_length(), np.int64), first)
     return first
 
 
 @kernel
-def _sketch(terms: Ints, offsets: Ints, sketches: Ints) -> None:
+def _sketch(terms: Ints, offsets: Ints, last_seen: Ints, sketches: Ints) -> None:
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
-        state: Any = np.uint64(0)
+        previous: Any = np.uint64(0)
+        whole, distinct = previous, 0
         for at in range(start, stop):
-            digest = scramble(state ^ np.uint64(terms[at] + 1))
-            slot = np.int64((digest >> np.uint64(32)) * np.uint64(_BINS) >> np.uint64(32))
+            digest = scramble(previous ^ np.uint64(terms[at] + 1))
+            slot: Any = np.int64((digest >> np.uint64(32)) * np.uint64(_BINS) >> np.uint64(32))
             sketches[document, slot] = min(sketches[document, slot], np.uint32(digest))
-            state = np.uint64(terms[at] + 1) << np.uint64(32)
+            previous, whole = np.uint64(terms[at] + 1) << np.uint64(32), whole * np.uint64(31) + digest
+            distinct += last_seen[terms[at]] != document
+            last_seen[terms[at]] = document
+        if distinct**2 < _LEAST_VARIETY * (stop - start):
+            for slot in range(_BINS):
+                sketches[document, slot] = np.uint32(scramble(whole + np.uint64(slot)))
 
 
 @inline
@@ -63,11 +71,10 @@ def _are_copies(sketches: Ints, lengths: Ints, one: int, other: int) -> bool:
         used = min(sketches[one, slot], sketches[other, slot]) != _EMPTY
         filled += used
         same += used & (sketches[one, slot] == sketches[other, slot])
-    shorter, longer = min(lengths[one], lengths[other]), max(lengths[one], lengths[other])
+    shorter = min(lengths[one], lengths[other])
     progress = min(1.0, max(0.0, (shorter - _SHORT) / (_LONG - _SHORT)))
-    needed = 1.0 if shorter < _FEWEST_TERMS else _SHORT_OVERLAP + progress * (_LONG_OVERLAP - _SHORT_OVERLAP)
-    # Long texts over a small vocabulary hold every possible pair, so their lengths must agree too.
-    return bool(same >= needed * filled and shorter >= needed * longer)
+    needed = _SHORT_OVERLAP + progress * (_LONG_OVERLAP - _SHORT_OVERLAP)
+    return bool(same >= needed * filled)
 
 
 @kernel

@@ -3,10 +3,14 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import rjieba
+from pydantic import Field
 
 from core.text.clean import HAN, segmented, without_addresses
+from core.text.languages import MOST_LANGUAGES
+from core.text.options import Words
 from core.text.scan import PLACEHOLDER, SHOUTED, scan
 
 ALWAYS = 0xFF
@@ -42,10 +46,10 @@ def spelling(form: str) -> str:
 
 @dataclass
 class Lexicon:
-    stop_lists: dict[str, list[str]]
+    stop_lists: Annotated[dict[str, list[str]], Field(min_length=1, max_length=MOST_LANGUAGES)]
     """By language, the corpus's main one first."""
-    stop_words: list[str] = field(default_factory=list)
-    keep_words: list[str] = field(default_factory=list)
+    stop_words: Words = field(default_factory=list)
+    keep_words: Words = field(default_factory=list)
     lemmatize: bool = False
 
     def __post_init__(self) -> None:

@@ -5,13 +5,15 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from core.options import Count, Name, Number, Options
-from core.text.languages import LANGUAGES
+from core.text.languages import LANGUAGES, MOST_LANGUAGES
 
 Words = Annotated[list[Annotated[Name, Field(max_length=200)]], Field(max_length=10_000)]
 
 
 class TextOptions(Options):
-    language: str = Field("auto", description="An ISO 639-1 code, which picks the stop list, or `auto`.")
+    language: str | Annotated[list[str], Field(min_length=1, max_length=MOST_LANGUAGES)] = Field(
+        "auto", description="An ISO 639-1 code, which picks the stop list, several of them, or `auto`."
+    )
     stop_words: Words = Field([], description="Words or phrases to drop, besides the language's list.")
     keep_words: Words = Field([], description="Words or phrases that no stop list or pruning may drop.")
     min_df: Count | None = Field(
@@ -27,7 +29,7 @@ class TextOptions(Options):
 
     @field_validator("language")
     @classmethod
-    def _has_stop_list(cls, language: str) -> str:
-        if language != "auto" and language not in LANGUAGES:
+    def _has_stop_list(cls, language: str | list[str]) -> str | list[str]:
+        if language != "auto" and not LANGUAGES.issuperset([language] if isinstance(language, str) else language):
             raise ValueError(f"use auto or one of {', '.join(sorted(LANGUAGES))}")
         return language

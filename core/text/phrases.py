@@ -29,7 +29,7 @@ def find_phrases(stream: TermStream, min_df: int) -> NDArray[np.int64]:
     frequent = together >= max(_LEAST_COUNT, 2 * min_df * sampled.mean())
     (left, right), together = np.divmod(keys[frequent], size), together[frequent]
     npmi = np.log(together * float(len(terms)) / counts[left] / counts[right]) / np.log(len(terms) / together)
-    return np.stack([left, right], axis=1)[(npmi >= _LEAST_NPMI) & (left != right)]
+    return np.stack([left, right], axis=1).compress((npmi >= _LEAST_NPMI) & (left != right), axis=0)
 
 
 def phrase_name(left: str, right: str) -> str:

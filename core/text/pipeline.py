@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from core.arrays import Bools, Floats
 from core.corpus import Corpus
@@ -16,6 +18,9 @@ from core.text.survey import Survey
 from core.text.terms import UNKNOWN, Document, TermReader, TermStream
 from core.text.vocabulary import prune, usual_min_df
 
+Term = Annotated[str, Field(min_length=1)]
+Digest = Annotated[int, Field(ge=0, lt=2**53)]
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -23,15 +28,18 @@ class Encoded:
     coverage: Floats
     """For each document, the share of its content words that are in the vocabulary."""
 
+    def select(self, documents: Bools) -> "Encoded":
+        return Encoded(self.corpus.select(documents), self.coverage[documents])
+
 
 @dataclass
 class Tokenizer:
     """Everything that a model needs to read text. It is stored whole, stop lists included."""
 
     lexicon: Lexicon
-    phrases: list[tuple[str, str]] = field(default_factory=list)
+    phrases: list[tuple[Term, Term]] = field(default_factory=list)
     too_common: list[str] = field(default_factory=list)
-    boilerplate: list[int] = field(default_factory=list)
+    boilerplate: list[Digest] = field(default_factory=list)
     """Digests of sentences, so that a model holds no article text."""
     boilerplate_terms: list[str] = field(default_factory=list)
 
@@ -95,5 +103,6 @@ def learn_pipeline(survey: Survey, counted: Bools, options: TextOptions) -> tupl
         [found.digest for found in survey.boilerplate],
         sorted({terms[term] for found in survey.boilerplate for term in found.terms}),
     )
-    resolved = {"language": next(iter(lexicon.stop_lists)), "min_df": pruning.min_df, "max_df": pruning.max_df}
+    main, *others = lexicon.stop_lists
+    resolved = {"language": [main, *others] if others else main, "min_df": pruning.min_df, "max_df": pruning.max_df}
     return Pipeline(tokenizer, vocabulary), options.model_copy(update=resolved)

@@ -36,7 +36,8 @@ def survey(
 ) -> Survey:
     """`sample`, spread across the corpus, tells its languages."""
     texts = [document for document in sample if isinstance(document, str)]
-    languages = detect_languages(texts) if options.language == "auto" else [options.language]
+    named = [options.language] if isinstance(options.language, str) else options.language
+    languages = detect_languages(texts) if named == ["auto"] else named
     stop_lists = {language: sorted(stop_list(language)) for language in languages}
     lexicon = Lexicon(stop_lists, options.stop_words, options.keep_words, options.lemmatize)
     reader = TermReader(lexicon)

@@ -23,7 +23,7 @@ UNKNOWN = 0
 """The number of every term that a frozen reader has not met."""
 
 _BLOCK_CHARACTERS = 500_000
-_MOST_REMEMBERED_FORMS = 200_000
+_MOST_REMEMBERED_FORMS, _LONGEST_REMEMBERED_FORM = 200_000, 100
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,13 @@ class TermStream:
         if len(parts) == 1:
             return parts[0]
         return cls(Corpus.concatenate([part.terms for part in parts]), np.concatenate([part.links for part in parts]))
+
+    @property
+    def given(self) -> Bools:
+        """Which documents came as ready-made tokens."""
+        given, filled = np.zeros(len(self.terms), np.bool_), self.terms.lengths > 0
+        given[filled] = self.links[self.terms.offsets[:-1][filled]] == GIVEN
+        return given
 
     def select(self, documents: Bools) -> "TermStream":
         if documents.all():
@@ -55,7 +62,9 @@ class TermReader(dict[str, int]):
 
     def __missing__(self, form: str) -> int:
         term, dropped_in = self._lexicon.read(form)
-        code = self[form] = ALWAYS if dropped_in == ALWAYS else self._number(term) << 8 | dropped_in
+        code = ALWAYS if dropped_in == ALWAYS else self._number(term) << 8 | dropped_in
+        if len(form) <= _LONGEST_REMEMBERED_FORM:
+            self[form] = code
         return code
 
     def read(self, documents: Sequence[Document], threads: Threads) -> TermStream:

@@ -1,0 +1,21 @@
+"""A fitted LDA model, as inference needs it."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from core.arrays import Floats
+from core.corpus import Corpus
+from core.lda.counts import smoothed
+from core.lda.fold_in import DEFAULT_ITERATIONS, fold_in
+from core.parallel import Threads
+from core.topics import Topics
+
+
+class Lda:
+    def __init__(self, topic_word_counts: csr_array, alpha: Floats, beta: float, seed: int) -> None:
+        self.alpha, self.beta, self.seed = alpha, beta, seed
+        totals = topic_word_counts.sum(axis=1, dtype=np.float64)
+        self.topics = Topics(smoothed(topic_word_counts, beta), totals / totals.sum())
+
+    def theta(self, corpus: Corpus, threads: Threads, iterations: int = DEFAULT_ITERATIONS) -> Floats:
+        return fold_in(corpus, self.topics.word_topic, self.alpha, self.seed, iterations, threads)
