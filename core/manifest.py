@@ -33,7 +33,7 @@ class Priors(Options):
     beta: Prior
 
 
-Size = Annotated[int, Field(ge=0, lt=2**31)]
+Size = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 
 
 class Manifest(Options):

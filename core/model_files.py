@@ -6,7 +6,7 @@ Kernels check no bounds, so files from outside pass `check_files` before anythin
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -63,10 +63,10 @@ def read_phi(files: Files) -> Floats:
     return smoothed(_unpacked(files[TOPIC_WORD_AVERAGE]), Manifest.model_validate_json(files[MANIFEST]).priors.beta)
 
 
-def only_documents(files: Files, is_kept: Callable[[str], bool]) -> Files:
+def only_documents(files: Files, kept: Container[str]) -> Files:
     """The files without the ids and rows of the other documents."""
     ids = orjson.loads(files[DOCUMENT_IDS])
-    rows = np.array([row for row, document_id in enumerate(ids) if is_kept(document_id)], np.int64)
+    rows = np.array([row for row, document_id in enumerate(ids) if document_id in kept], np.int64)
     if len(rows) == len(ids):
         return files
     matrices = {name: _packed(_unpacked(files[name])[rows]) for name in (DOC_TOPIC_COUNTS, DOC_TOPIC_AVERAGE)}

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Bools, Floats, Ints, padded_width
 from core.attribution import attribute
 from core.capacity import check_memory, check_num_topics
 from core.corpus import Corpus
@@ -90,7 +91,8 @@ def train(
         lda = Lda(fit.average.topic_word, fit.alpha, fit.beta, seed)
         copies = _folded_counts(prepared.encoded.corpus.select(~prepared.counted), lda, threads)
         average = _with_copies(fit.average, copies, prepared.counted)
-        last = _with_copies(fit.last, csr_array((copies.shape[0], config.num_topics), dtype=np.int32), prepared.counted)
+        unsampled: Any = csr_array(copies.shape, dtype=np.int32)
+        last = _with_copies(fit.last, unsampled, prepared.counted)
         blocks = theta_blocks(average, fit.alpha)
         strongest = np.concatenate([strongest_topics(theta, lengths[rows]) for rows, theta in blocks])
         manifest = Manifest(
@@ -128,7 +130,7 @@ def train(
 
 def theta_blocks(counts: Counts, alpha: Floats) -> Iterator[tuple[slice, Floats]]:
     """θ a few megabytes at a time."""
-    step = _THETA_CELLS // len(alpha)
+    step = _THETA_CELLS // padded_width(len(alpha))
     for start in range(0, counts.doc_topic.shape[0], step):
         rows = slice(start, start + step)
         yield rows, smoothed(counts.doc_topic[rows], alpha)

@@ -1,0 +1,86 @@
+"""The FastAPI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Literal
+
+from fastapi import APIRouter, FastAPI
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from app import problems
+from app.corpora import routes as corpora
+from app.guard import Guard
+from app.inference import routes as inference
+from app.jobs.worker import Worker
+from app.models import routes as models
+from app.schemas import example
+from app.service import Service, TheService
+from app.tables import lineages
+from app.topics import routes as topics
+from core.manifest import PRODUCT_VERSION
+from core.warm_up import warm_up_inference
+
+router = APIRouter(tags=["Service"])
+
+
+class Health(BaseModel):
+    model_config = example(status="ok", version="1.0.0")
+
+    status: Literal["ok"] = "ok"
+    version: str = PRODUCT_VERSION
+
+
+@router.get("/health", summary="Whether the service can do its work")
+def read_health(service: TheService) -> Health:
+    with service.database.read() as connection:
+        connection.execute(select(lineages.c.id).limit(1))
+    return Health()
+
+
+@router.get("/", include_in_schema=False)
+def home() -> RedirectResponse:
+    return RedirectResponse("docs")
+
+
+def create_app(service: Service, with_worker: bool) -> FastAPI:
+    """The database must have been migrated."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        worker = None
+        if with_worker:
+            worker = Worker(service.settings, service.database, service.job_queued, service.job_ended.ring)
+        warm_up_inference()
+        if worker:
+            worker.wait_until_warm()
+            worker.start()
+        yield
+        if worker:
+            await run_in_threadpool(worker.stop)
+
+    app = FastAPI(
+        title="Topicdesk",
+        summary="Topic modelling for newsrooms.",
+        version=PRODUCT_VERSION,
+        lifespan=lifespan,
+        redoc_url=None,
+        responses=problems.DOCUMENTED,
+    )
+    app.state.service = service
+    # Routes are tried in order, and inference is called most.
+    for feature in (inference.router, models.router, topics.router, corpora.router, router):
+        app.include_router(feature)
+    problems.answer_with_problems(app)
+    app.add_middleware(Guard, settings=service.settings)
+    if service.settings.api_key:
+        _document_key(app.openapi())
+    return app
+
+
+def _document_key(openapi: dict[str, Any]) -> None:
+    """Gives /docs its Authorize button."""
+    openapi["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    openapi["security"] = [{"key": []}]

@@ -1,0 +1,47 @@
+"""/models/{id}: reading new documents."""
+
+from collections.abc import Sequence
+
+import orjson
+from fastapi import APIRouter, Response
+
+from app.corpora.documents import DocumentFields, check_lengths
+from app.corpora.schemas import DocumentBatch
+from app.errors import ApiError
+from app.inference.results import evaluate, infer
+from app.inference.schemas import BatchRequest, BatchResult, Evaluation, InferRequest, InferResult
+from app.service import Service, TheService
+from core.model import Model
+
+_MOST_SHARES = 20_000_000
+"""Documents × topics in one request."""
+_MOST_DOCUMENTS = 100_000
+
+router = APIRouter(prefix="/models/{model_id}", tags=["Inference"])
+
+
+@router.post("/infer", response_model=InferResult, summary="Fold in one document")
+def infer_one(model_id: str, request: InferRequest, service: TheService) -> Response:
+    (result,) = infer(_model_for(service, model_id, [request]), model_id, [request], request, service.threads)
+    return Response(orjson.dumps(result), media_type="application/json")
+
+
+@router.post("/infer/batch", response_model=BatchResult, summary="Fold in many documents")
+def infer_batch(model_id: str, request: BatchRequest, service: TheService) -> Response:
+    model = _model_for(service, model_id, request.documents)
+    results = b",".join(map(orjson.dumps, infer(model, model_id, request.documents, request, service.threads)))
+    return Response(b'{"results":[%b]}' % results, media_type="application/json")
+
+
+@router.post("/evaluate", summary="Score the model on other documents")
+def evaluate_model(model_id: str, request: DocumentBatch, service: TheService) -> Evaluation:
+    return evaluate(_model_for(service, model_id, request.documents), request.documents, service.threads)
+
+
+def _model_for(service: Service, model_id: str, documents: Sequence[DocumentFields]) -> Model:
+    model = service.models.get(model_id)
+    check_lengths(documents, service.settings.max_document_characters)
+    most = min(_MOST_DOCUMENTS, _MOST_SHARES // len(model.lda.topics))
+    if len(documents) > most:
+        raise ApiError(413, "batch_too_large", f"This model takes at most {most:,} documents at once. Split the batch.")
+    return model

@@ -1,0 +1,108 @@
+"""The long-lived process in which jobs run. It cannot slow or crash the API, and it can be killed.
+
+It receives a `Lease`, or `STOP` while it works. It sends `ProgressView`s, and then an `Outcome`.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from enum import Enum, auto
+from multiprocessing.connection import Connection
+
+import filelock
+from sqlalchemy.exc import OperationalError
+from threadpoolctl import threadpool_limits
+
+from app.database import Database
+from app.errors import ApiError
+from app.jobs.leases import Lease, LeaseLostError
+from app.jobs.tasks import Workshop
+from app.models.cache import ModelCache
+from app.models.schemas import Failure, ProgressView
+from app.settings import Settings
+from core.errors import InputError
+from core.parallel import Threads
+from core.warm_up import warm_up_training
+
+STOP = "stop"
+_REPORT_SECONDS = 0.1
+_STAGE_SPANS = {
+    "preparing": (0, 0.2),
+    "initialising": (0.2, 0.3),
+    "sampling": (0.3, 0.9),
+    "evaluating": (0.9, 0.9),
+    "storing": (0.95, 1),
+    "following": (0, 1),
+}
+_log = logging.getLogger("topicdesk")
+
+
+class Outcome(Enum):
+    """A job that cannot succeed gives a `Failure` in place of these."""
+
+    DONE = auto()
+    RETRY = auto()
+
+
+class _Reporter:
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._stage, self._fraction = pipe, "", 0.0
+        self._stage_began = self._reported = time.monotonic()
+
+    def __call__(self, stage: str, done: float) -> None:
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._stage_began = stage, now
+        elif now - self._reported < _REPORT_SECONDS:
+            return
+        if self._pipe.poll():
+            raise LeaseLostError
+        start, end = _STAGE_SPANS[stage]
+        # The number of sweeps is a forecast that can grow, and the bar must not move backwards.
+        self._fraction, self._reported = max(self._fraction, start + (end - start) * done), now
+        eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage == "sampling" and done else None
+        self._pipe.send(ProgressView(stage=stage, fraction=round(self._fraction, 3), eta_seconds=eta))
+
+
+def serve_jobs(settings: Settings, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the supervisor decides.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    database = Database(settings.database_url)
+    workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
+    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
+    warm_up_training(workshop.threads)
+    pipe.send(Outcome.DONE)
+    while True:
+        try:
+            message = pipe.recv()
+        except EOFError:
+            return
+        if message != STOP:
+            pipe.send(_attempt(workshop, message, _Reporter(pipe)))
+
+
+def _attempt(workshop: Workshop, lease: Lease, reporter: _Reporter) -> Outcome | Failure:
+    try:
+        workshop.run(lease, reporter)
+    except LeaseLostError:
+        pass
+    except (InputError, ApiError) as error:
+        return Failure(code=error.code, detail=error.detail)
+    except (OperationalError, filelock.Timeout) as error:
+        _log.warning("Model %s could not reach the database: %s", lease.model_id, error)
+        return Outcome.RETRY
+    except MemoryError:
+        return Failure(code="out_of_memory", detail="Memory ran out. Lower `num_topics` or `text.max_vocabulary`.")
+    except Exception:
+        _log.exception("Model %s failed", lease.model_id)
+        return Failure(code="internal_error", detail="Training hit a fault. The worker's log holds the details.")
+    return Outcome.DONE
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,120 @@
+"""The supervisor: it claims jobs, hands them to its child, and renews their leases while they run."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable
+
+from app.corpora.uploads import discard_abandoned
+from app.database import Database
+from app.jobs import leases
+from app.jobs.child import STOP, Outcome, serve_jobs
+from app.jobs.leases import MOST_ATTEMPTS, Lease
+from app.models.schemas import Failure, ProgressView
+from app.settings import Settings
+
+_IDLE_SECONDS, _HEARTBEAT_SECONDS, _RETRY_SECONDS = 0.1, 0.25, 2.0
+_PATIENCE_SECONDS = 3.0
+"""How long a child may take to notice a cancellation before it is killed."""
+_TIDY_SECONDS = 600
+_GAVE_UP = Failure(
+    code="too_many_attempts",
+    detail=f"Training was cut short {MOST_ATTEMPTS} times. The worker may be running out of memory or disk: see its"
+    " log, and lower `num_topics` or `text.max_vocabulary`.",
+)
+_log = logging.getLogger("topicdesk")
+
+
+class _Child:
+    def __init__(self, settings: Settings) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve_jobs, args=(settings, theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+        self.is_warm = False
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+
+class Worker(threading.Thread):
+    def __init__(
+        self, settings: Settings, database: Database, job_queued: threading.Event, on_job_end: Callable[[], None]
+    ) -> None:
+        super().__init__(name="topicdesk-worker", daemon=True)
+        self._settings, self._database, self._job_queued, self._on_job_end = settings, database, job_queued, on_job_end
+        self._stopping, self._next_tidy = threading.Event(), 0.0
+        self._child = _Child(settings)
+
+    def wait_until_warm(self) -> None:
+        """Raises EOFError if the child cannot start."""
+        while not self._child.is_warm and not self._stopping.is_set():
+            if self._child.pipe.poll(_IDLE_SECONDS):
+                self._child.is_warm = self._child.pipe.recv() is Outcome.DONE
+
+    def stop(self) -> None:
+        """A running job goes back to the queue."""
+        self._stopping.set()
+        self._job_queued.set()
+        self.join()
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._step()
+            except Exception:
+                _log.exception("The worker hit an error, and will try again")
+                self._stopping.wait(_RETRY_SECONDS)
+        self._child.kill()
+
+    def _step(self) -> None:
+        if not self._child.process.is_alive():
+            self._child = _Child(self._settings)
+        self.wait_until_warm()
+        if time.monotonic() >= self._next_tidy:
+            discard_abandoned(self._database)
+            self._next_tidy = time.monotonic() + _TIDY_SECONDS
+        self._job_queued.clear()
+        if self._stopping.is_set() or not (lease := leases.claim(self._database, self._settings.lease_seconds)):
+            self._job_queued.wait(_IDLE_SECONDS)
+            return
+
+        outcome = self._supervise(lease) if lease.attempt <= MOST_ATTEMPTS else _GAVE_UP
+        if isinstance(outcome, Failure):
+            leases.fail(self._database, lease, outcome)
+        elif outcome is Outcome.RETRY:
+            stopping = self._stopping.is_set()
+            leases.hand_back(self._database, lease, not stopping, delay=0 if stopping else _RETRY_SECONDS)
+        self._on_job_end()
+
+    def _supervise(self, lease: Lease) -> Outcome | Failure:
+        """Unless the child answers, it is killed: it must never still be working when the next job comes."""
+        pipe, progress = self._child.pipe, ProgressView(stage="preparing")
+        next_heartbeat, kill_at = time.monotonic() + _HEARTBEAT_SECONDS, None
+        try:
+            pipe.send(lease)
+            while not self._stopping.is_set() and not (kill_at and time.monotonic() > kill_at):
+                while pipe.poll(max(0.0, next_heartbeat - time.monotonic())):
+                    message: ProgressView | Outcome | Failure = pipe.recv()
+                    if not isinstance(message, ProgressView):
+                        return message
+                    progress = message
+                if kill_at is None and not self._renew(lease, progress):
+                    pipe.send(STOP)
+                    kill_at = time.monotonic() + _PATIENCE_SECONDS
+                next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+        except (EOFError, OSError):
+            _log.warning("The training process died while it worked on model %s", lease.model_id)
+        self._child.kill()
+        return Outcome.RETRY
+
+    def _renew(self, lease: Lease, progress: ProgressView) -> bool:
+        """False once the job is no longer ours. While the database is away, the work goes on."""
+        try:
+            return leases.renew(self._database, lease, self._settings.lease_seconds, progress)
+        except Exception as error:
+            _log.warning("The lease on model %s could not be renewed: %s", lease.model_id, error)
+            return True

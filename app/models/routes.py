@@ -1,0 +1,111 @@
+"""/models: training, and a model's life."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Header, Query, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from app.models import store
+from app.models.chunks import load_files
+from app.models.schemas import UNFINISHED, MetricsView, ModelView, NewModel
+from app.models.submission import submit
+from app.models.transfer import export_model, import_model
+from app.schemas import Page, PagingQuery, Title, download
+from app.service import Service, TheService
+from core.model_files import METRICS
+from core.options import Options
+
+_POLL_SECONDS = 0.1
+
+router = APIRouter(prefix="/models", tags=["Models"])
+
+
+class ImportForm(Options):
+    file: UploadFile
+    name: Title | None = None
+
+
+@router.post("", status_code=202, summary="Train a model in the background")
+def create_model(
+    request: NewModel,
+    response: Response,
+    service: TheService,
+    idempotency_key: Annotated[str | None, Header(max_length=255, description="Makes a retry safe.")] = None,
+) -> ModelView:
+    model = submit(service, request, idempotency_key or None)
+    response.headers["Location"] = f"/models/{model.id}"
+    return model
+
+
+@router.post("/import", status_code=201, summary="Import an exported model")
+def import_zip(
+    form: Annotated[ImportForm, Form(media_type="multipart/form-data")], response: Response, service: TheService
+) -> ModelView:
+    model = import_model(service, form.file.file, form.name)
+    response.headers["Location"] = f"/models/{model.id}"
+    return model
+
+
+@router.get("", summary="List models, oldest first")
+def list_models(paging: PagingQuery, service: TheService) -> Page[ModelView]:
+    with service.database.read() as connection:
+        return store.list_models(connection, paging)
+
+
+@router.get("/{model_id}", summary="Read a model, or wait for it")
+async def read_model(
+    model_id: str,
+    service: TheService,
+    wait: Annotated[
+        float, Query(ge=0, le=60, description="Return as soon as training ends, or after these seconds.")
+    ] = 0,
+) -> ModelView:
+    deadline = time.monotonic() + wait
+    with service.job_ended.listening() as job_ended:
+        while True:
+            job_ended.clear()
+            model = await run_in_threadpool(_describe, service, model_id)
+            left = deadline - time.monotonic()
+            if model.status not in UNFINISHED or left <= 0:
+                return model
+            with suppress(TimeoutError):
+                await asyncio.wait_for(job_ended.wait(), min(left, _POLL_SECONDS))
+
+
+@router.post("/{model_id}/cancel", summary="Stop training")
+def cancel_model(model_id: str, service: TheService) -> ModelView:
+    with service.database.write() as connection:
+        store.cancel_model(connection, model_id)
+    return _describe(service, model_id)
+
+
+@router.delete("/{model_id}", status_code=204, summary="Delete a model")
+def delete_model(
+    model_id: str, service: TheService, corpus: Annotated[bool, Query(description="Delete its corpus too.")] = False
+) -> None:
+    with service.database.write() as connection:
+        store.delete_model(connection, model_id, corpus)
+    service.models.forget(model_id)
+
+
+@router.get("/{model_id}/metrics", summary="Coherence, perplexity, the trace and more")
+def read_metrics(model_id: str, service: TheService) -> MetricsView:
+    with service.database.read() as connection:
+        store.find_ready_model(connection, model_id)
+        return MetricsView.model_validate_json(load_files(connection, model_id, [METRICS])[METRICS])
+
+
+@router.get("/{model_id}/export", summary="Export a model as a zip", **download({"application/zip": "PK…"}))
+def export_zip(model_id: str, service: TheService) -> StreamingResponse:
+    pieces = export_model(service, model_id)
+    headers = {"Content-Disposition": f'attachment; filename="{model_id}.zip"'}
+    return StreamingResponse(pieces, headers=headers, media_type="application/zip")
+
+
+def _describe(service: Service, model_id: str) -> ModelView:
+    with service.database.read() as connection:
+        return store.describe_model(connection, store.find_model(connection, model_id))

@@ -1,0 +1,95 @@
+"""Models' rows in the database."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select
+
+from app.corpora.store import delete_corpus, find_corpus
+from app.database import new_id
+from app.errors import ApiError, not_found
+from app.jobs.leases import NO_JOB, end_unready
+from app.models.schemas import UNFINISHED, ModelView, ProgressView, Status
+from app.schemas import Page, Paging
+from app.tables import documents, lineages, models
+from core.manifest import Config, Manifest
+
+ModelRow = Row[*tuple[Any, ...]]
+
+
+def insert_model(connection: Connection, next_topic_id: int, **values: Any) -> str:
+    """The first of a new lineage."""
+    model_id, lineage_id = new_id(), new_id()
+    connection.execute(insert(lineages).values(id=lineage_id, next_topic_id=next_topic_id))
+    own = {"id": model_id, "lineage_id": lineage_id, "created_at": datetime.now(UTC)}
+    connection.execute(insert(models).values(NO_JOB | own | values))
+    return model_id
+
+
+def ready_values(manifest: Manifest) -> dict[str, Any]:
+    return {
+        "status": Status.READY,
+        "progress": ProgressView(stage="done", fraction=1, eta_seconds=0).model_dump(),
+        "summary": manifest.model_dump(include=set(ModelView.model_fields)),
+        "finished_at": datetime.now(UTC),
+    }
+
+
+def find_model(connection: Connection, model_id: str, lock: bool = False) -> ModelRow:
+    query = select(models).where(models.c.id == model_id)
+    row = connection.execute(query.with_for_update() if lock else query).first()
+    if row is None:
+        raise not_found("model", model_id, "/models")
+    return row
+
+
+def find_ready_model(connection: Connection, model_id: str) -> ModelRow:
+    model = find_model(connection, model_id)
+    if model.status in UNFINISHED:
+        detail = f"The model is still {model.status}. GET /models/{model_id}?wait=60 returns when training ends."
+        raise ApiError(409, "model_not_ready", detail, {"Retry-After": "1"})
+    if model.status != Status.READY:
+        cause = f"failed: {model.error['detail']}" if model.error else "was cancelled. Train another."
+        raise ApiError(409, "model_not_ready", f"The model's training {cause}")
+    return model
+
+
+def describe_model(connection: Connection, model: ModelRow) -> ModelView:
+    facts = {**model._asdict(), "config": model.request, **(model.summary or {})}
+    config = facts["config"] = Config.model_validate(facts["config"])
+    if model.trained_revision is not None:
+        corpus = find_corpus(connection, model.corpus_id)
+        if corpus.revision != model.trained_revision:
+            pending = func.count().filter(documents.c.revision > model.followed_revision)
+            added = func.count().filter(documents.c.added_revision > model.trained_revision)
+            changed = (documents.c.corpus_id == corpus.id, documents.c.revision > model.trained_revision)
+            facts["pending_documents"], num_added = connection.execute(select(pending, added).where(*changed)).one()
+            facts["deleted_since_training"] = facts["num_documents"] + num_added - corpus.num_documents
+    return ModelView(**facts, algorithm=config.algorithm, num_topics=config.num_topics)
+
+
+def list_models(connection: Connection, paging: Paging) -> Page[ModelView]:
+    query = select(models).order_by(models.c.created_at, models.c.id).limit(paging.limit).offset(paging.offset)
+    total = connection.execute(select(func.count()).select_from(models)).scalar_one()
+    return Page[ModelView](
+        items=[describe_model(connection, row) for row in connection.execute(query).all()], total=total
+    )
+
+
+def cancel_model(connection: Connection, model_id: str) -> None:
+    status = find_model(connection, model_id, lock=True).status
+    if status in UNFINISHED:
+        end_unready(connection, model_id, Status.CANCELLED)
+    elif status != Status.CANCELLED:
+        raise ApiError(409, "model_finished", f"The model is already {status}. DELETE it if it is not wanted.")
+
+
+def delete_model(connection: Connection, model_id: str, with_corpus: bool) -> None:
+    model = find_model(connection, model_id)
+    if model.corpus_id:
+        find_corpus(connection, model.corpus_id, lock=True)
+    connection.execute(delete(models).where(models.c.id == model_id))
+    in_use = exists().where(models.c.lineage_id == model.lineage_id)
+    connection.execute(delete(lineages).where(lineages.c.id == model.lineage_id, ~in_use))
+    if with_corpus and model.corpus_id:
+        delete_corpus(connection, model.corpus_id)

@@ -1,0 +1,78 @@
+"""Accepting a request to train."""
+
+from contextlib import ExitStack
+
+import orjson
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import IntegrityError
+from xxhash import xxh3_128_hexdigest
+
+from app.corpora.documents import check_lengths
+from app.corpora.store import count_distinct, create_corpus, find_corpus
+from app.corpora.uploads import as_sent, staging
+from app.errors import ApiError
+from app.jobs.leases import Job
+from app.models.schemas import ModelView, NewModel, ProgressView, Status
+from app.models.store import describe_model, find_model, insert_model
+from app.service import Service
+from app.tables import models
+from core.capacity import check_num_topics
+from core.manifest import Config
+
+
+def submit(service: Service, request: NewModel, key: str | None) -> ModelView:
+    """With an idempotency `key`, a repeated request gets the first one's model."""
+    if key is None:
+        return _queue(service, request, None, None)
+    digest = xxh3_128_hexdigest(orjson.dumps(request.model_dump(), option=orjson.OPT_SORT_KEYS))
+    try:
+        return _earlier(service, key, digest) or _queue(service, request, key, digest)
+    except IntegrityError:  # The retry overtook the request that it repeats.
+        if model := _earlier(service, key, digest):
+            return model
+        raise
+
+
+def _earlier(service: Service, key: str, digest: str) -> ModelView | None:
+    with service.database.read() as connection:
+        model = connection.execute(select(models).where(models.c.idempotency_key == key)).first()
+        if model and model.request_digest != digest:
+            detail = "This Idempotency-Key was used for a different request. Use a new key for each new request."
+            raise ApiError(422, "idempotency_key_reused", detail)
+        return describe_model(connection, model) if model else None
+
+
+def _queue(service: Service, request: NewModel, key: str | None, digest: str | None) -> ModelView:
+    with ExitStack() as stack:
+        if request.documents is not None:
+            check_lengths(request.documents, service.settings.max_document_characters)
+            upload = stack.enter_context(staging(service.database, as_sent(request.documents)))
+        connection = stack.enter_context(service.database.write())
+        _check_queue(connection, service.settings.max_queued_models)
+        corpus_id = create_corpus(connection, request.name) if request.corpus_id is None else request.corpus_id
+        if request.documents is not None:
+            upload.publish(connection, corpus_id)
+        find_corpus(connection, corpus_id, lock=True)
+        check_num_topics(request.num_topics, count_distinct(connection, corpus_id, request.num_topics))
+        model_id = insert_model(
+            connection,
+            request.num_topics,
+            name=request.name,
+            corpus_id=corpus_id,
+            request=request.model_dump(include=set(Config.model_fields), exclude_unset=True),
+            idempotency_key=key,
+            request_digest=digest,
+            status=Status.QUEUED,
+            progress=ProgressView(stage="queued").model_dump(),
+            job=Job.TRAIN,
+        )
+        model = describe_model(connection, find_model(connection, model_id))
+    service.job_queued.set()
+    return model
+
+
+def _check_queue(connection: Connection, limit: int) -> None:
+    waiting = select(func.count()).where(models.c.job == Job.TRAIN, models.c.status == Status.QUEUED)
+    if connection.execute(waiting).scalar_one() >= limit:
+        detail = f"{limit:,} models are already waiting to train. Try again later, or cancel some."
+        raise ApiError(429, "queue_full", detail, {"Retry-After": "10"})

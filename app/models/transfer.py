@@ -1,0 +1,74 @@
+"""Export and import: a model as a zip."""
+
+import lzma
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+from sqlalchemy import insert, select
+
+from app.errors import ApiError
+from app.models.chunks import chunk_rows, load_files
+from app.models.schemas import ModelView
+from app.models.store import describe_model, find_model, find_ready_model, insert_model, ready_values
+from app.service import Service
+from app.tables import documents, model_chunks
+from core.model_files import PHI, STORED, check_files, only_documents, read_phi
+
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+
+
+def export_model(service: Service, model_id: str) -> Iterator[bytes]:
+    with service.database.read() as connection:
+        model = find_ready_model(connection, model_id)
+        stored = load_files(connection, model_id, STORED)
+        still_there = select(documents.c.id).where(
+            documents.c.corpus_id == model.corpus_id, documents.c.added_revision <= (model.trained_revision or 0)
+        )
+        files = only_documents(stored, set(connection.scalars(still_there))) if model.corpus_id else stored
+
+    def pieces() -> Iterator[bytes]:
+        with tempfile.TemporaryFile() as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for name, content in files.items():
+                    archive.writestr(name, content)
+                with archive.open(PHI, "w", force_zip64=True) as member:
+                    np.save(member, read_phi(files))
+            file.seek(0)
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+    return pieces()
+
+
+def import_model(service: Service, file: BinaryIO, name: str | None) -> ModelView:
+    memory_limit = service.settings.max_model_memory
+    files = _unzip(file, memory_limit)
+    manifest = check_files(files, memory_limit)
+    with service.database.write() as connection:
+        request = manifest.config.model_dump()
+        model_id = insert_model(
+            connection, max(manifest.topic_ids) + 1, name=name, request=request, **ready_values(manifest)
+        )
+        for row in chunk_rows(model_id, ((member, files[member]) for member in STORED)):
+            connection.execute(insert(model_chunks), row)
+        return describe_model(connection, find_model(connection, model_id))
+
+
+def _unzip(file: BinaryIO, limit: int) -> dict[str, bytes]:
+    fix = "Send the zip from GET /models/{id}/export."
+    try:
+        with zipfile.ZipFile(file) as archive:
+            # Unpacking an export and zipping its folder again puts every member one level down.
+            members = {member.filename.rpartition("/")[2]: member for member in archive.infolist()}
+            if missing := [name for name in (*STORED, PHI) if name not in members]:
+                raise ApiError(422, "invalid_export", f"The zip lacks {', '.join(missing)}. {fix}")
+            if sum(member.file_size for member in members.values()) > limit:
+                detail = f"The zip unpacks to over {limit:,} bytes. Raise TOPICDESK_MAX_MODEL_MEMORY to import it."
+                raise ApiError(413, "model_too_large", detail)
+            # Reading a stated size stops there, whatever the member really unpacks to.
+            return {name: archive.open(members[name]).read(members[name].file_size) for name in (*STORED, PHI)}
+    except _UNREADABLE as error:
+        raise ApiError(422, "invalid_export", f"The file is not a readable zip: {error}. {fix}") from error

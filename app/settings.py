@@ -1,0 +1,51 @@
+"""What an operator can set, each through a TOPICDESK_* environment variable."""
+
+import joblib
+import platformdirs
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from app.files.options import ReadLimits
+
+MB, GB = 10**6, 10**9
+
+
+def _default_database_url() -> str:
+    return str(URL.create("sqlite", database=str(platformdirs.user_data_path("topicdesk") / "topicdesk.db")))
+
+
+class Settings(BaseSettings, ReadLimits):
+    model_config = SettingsConfigDict(env_prefix="TOPICDESK_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    database_url: str = Field(default_factory=_default_database_url, repr=False)
+    threads: int = Field(default_factory=joblib.cpu_count, ge=1)  # Unlike os.cpu_count, it reads a container's quota.
+    api_key: SecretStr | None = None
+    allowed_hosts: str = ""
+    max_body_bytes: int = Field(256 * MB, ge=1)
+    max_upload_bytes: int = Field(10 * GB, ge=1)
+    max_model_memory: int = Field(8 * GB, ge=1)
+    max_queued_models: int = Field(100, ge=1)
+    model_cache_bytes: int = Field(1 * GB, ge=1)
+    lease_seconds: float = Field(15, ge=1)
+
+    @field_validator("api_key")
+    @classmethod
+    def _trimmed(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key read from a file often ends in a line break. A blank one is no key."""
+        text = key and key.get_secret_value().strip()
+        return SecretStr(text) if text else None
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_supported(cls, text: str) -> str:
+        try:
+            url = make_url(text.replace("postgres://", "postgresql://", 1))  # As hosting services spell it.
+        except ArgumentError as error:
+            raise ValueError("give a URL such as sqlite:///topics.db or postgresql://user@host/name") from error
+        if url.drivername not in ("sqlite", "sqlite+pysqlite", "postgresql", "postgresql+psycopg"):
+            raise ValueError("start the URL with sqlite:// or postgresql://")
+        if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+            raise ValueError("name a file, since the API and the worker cannot share a database in memory")
+        return url.render_as_string(hide_password=False)

@@ -1,0 +1,73 @@
+"""Queries and replies of the routes that read a model's topics and documents."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from app.inference.schemas import DocumentStatus
+from app.schemas import Paging, example, example_of
+from core.metrics.report import TopicDiagnostics
+from core.options import Options
+
+
+class WordChoice(Options):
+    top_n: int = Field(10, ge=1, le=10_000)
+    relevance: float = Field(1, ge=0, le=1, description="Sievert and Shirley's λ: 1 ranks by φ, and 0 by lift.")
+
+
+class TopicsQuery(WordChoice, Paging):
+    pass
+
+
+class Word(BaseModel):
+    word: str
+    weight: float = Field(description="φ: its probability in the topic, whatever the ranking.")
+
+
+class TopicView(BaseModel):
+    model_config = example(
+        id=0, label="inflation, prices, bank", share=0.07, hidden=False, words=[{"word": "inflation", "weight": 0.02}]
+    )
+
+    id: int
+    label: str
+    share: float = Field(description="Its part of all the tokens in training.")
+    hidden: bool = False
+    words: list[Word]
+
+
+class Representative(BaseModel):
+    id: str
+    title: str | None
+    date: datetime | None
+    weight: float
+    excerpt: str
+
+
+class TopicDetail(TopicView):
+    model_config = example(
+        **example_of(TopicView),
+        diagnostics={
+            "id": 0,
+            "share": 0.07,
+            "num_documents": 150,
+            "exclusivity": 0.6,
+            "effective_words": 320.0,
+            "corpus_distance": 1.5,
+        },
+        documents=[{"id": "story/1", "title": "Rates rise", "date": None, "weight": 0.98, "excerpt": "The bank…"}],
+    )
+
+    diagnostics: TopicDiagnostics
+    documents: list[Representative] = Field(description="Strongest first, no two alike. An imported model has none.")
+
+
+class DocumentTopics(BaseModel):
+    model_config = example(id="story/1", title="Rates rise", date=None, status="ok", topic=0, theta=[0.94, 0.06])
+
+    id: str
+    title: str | None
+    date: datetime | None
+    status: DocumentStatus
+    topic: int | None = Field(description="The strongest topic's id.")
+    theta: list[float] | None
