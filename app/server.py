@@ -100,5 +100,5 @@ def _open_service(settings: Settings) -> Service:
     except CommandError as error:
         sys.exit(f"The database was written by a newer Topicdesk. Upgrade this one. {error}")
     _log.info("Using %s", service.database.engine.url.set(query={}))
-    _log.info("Loading kernels. A first start compiles them, which takes about half a minute.")
+    _log.info("Loading kernels. A first start compiles them, which takes a little longer.")
     return service

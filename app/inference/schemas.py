@@ -44,7 +44,7 @@ class Assignment(BaseModel):
 
 class InferResult(BaseModel):
     model_config = example(
-        id=None,
+        id="story/1",
         model_id=EXAMPLE_ID,
         status="ok",
         topic_ids=[0, 1, 2],
@@ -73,10 +73,10 @@ class BatchResult(BaseModel):
 
 
 class Evaluation(BaseModel):
-    model_config = example(num_documents=300, num_tokens=25000, heldout_perplexity=2150.0, external=None, notes=[])
+    model_config = example(num_documents=300, num_tokens=25000, heldout_perplexity=2150.0, notes=[])
 
     num_documents: int
     num_tokens: int = Field(description="The known words that were predicted.")
     heldout_perplexity: float | None
-    external: ExternalScores | None
+    external: ExternalScores | None = None
     notes: list[str]

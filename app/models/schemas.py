@@ -61,13 +61,12 @@ class Timings(BaseModel):
 class ModelView(BaseModel):
     model_config = example(
         id=EXAMPLE_ID,
-        name=None,
+        name="January",
         lineage_id=EXAMPLE_ID,
         corpus_id=EXAMPLE_ID,
         algorithm="lda",
         status="queued",
-        progress={"stage": "queued", "fraction": 0.0, "eta_seconds": None},
-        error=None,
+        progress={"stage": "queued", "fraction": 0.0},
         num_topics=20,
         config={"num_topics": 20},
         created_at="2027-01-31T09:30:00Z",
@@ -80,7 +79,7 @@ class ModelView(BaseModel):
     algorithm: str
     status: Status
     progress: ProgressView
-    error: Failure | None
+    error: Failure | None = None
     notes: list[str] = []
     num_topics: int
     topic_ids: list[int] | None = None
@@ -106,7 +105,6 @@ class MetricsView(Metrics):
         log_likelihood=-8.2,
         trace=[{"iteration": 5, "log_likelihood": -8.4}],
         priors={"alpha": [0.05], "beta": 0.07},
-        external=None,
         per_topic=[],
         notes=[],
     )

@@ -13,6 +13,7 @@ from app.tables import bodies, document_topics, documents
 from core.options import Options
 
 _METADATA = "metadata."
+_MOST_CONDITIONS = 100
 
 
 def _through_the_day(value: Any) -> datetime:
@@ -35,9 +36,11 @@ class DocumentFilter(Options):
     q: Title | None = Field(None, description="Documents whose title or text holds all these words, in any case.")
 
     @model_validator(mode="after")
-    def _only_metadata_is_extra(self) -> "DocumentFilter":
+    def _has_usable_filters(self) -> "DocumentFilter":
         if unknown := [name for name in self.model_extra or () if not name.startswith(_METADATA)]:
             raise ValueError(f"`{unknown[0][:100]}` is not a filter; for a field of yours, write `metadata.KEY`")
+        if len((self.q or "").split()) + len(self.model_extra or ()) > _MOST_CONDITIONS:
+            raise ValueError(f"give at most {_MOST_CONDITIONS} search words and metadata filters")
         return self
 
     def conditions(self, connection: Connection) -> list[ColumnElement[bool]]:

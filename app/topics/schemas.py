@@ -9,6 +9,8 @@ from app.schemas import Paging, example, example_of
 from core.metrics.report import TopicDiagnostics
 from core.options import Options
 
+_DATE = "2027-01-31T09:30:00Z"
+
 
 class WordChoice(Options):
     top_n: int = Field(10, ge=1, le=10_000)
@@ -55,7 +57,7 @@ class TopicDetail(TopicView):
             "effective_words": 320.0,
             "corpus_distance": 1.5,
         },
-        documents=[{"id": "story/1", "title": "Rates rise", "date": None, "weight": 0.98, "excerpt": "The bank…"}],
+        documents=[{"id": "story/1", "title": "Rates rise", "date": _DATE, "weight": 0.98, "excerpt": "The bank…"}],
     )
 
     diagnostics: TopicDiagnostics
@@ -63,7 +65,7 @@ class TopicDetail(TopicView):
 
 
 class DocumentTopics(BaseModel):
-    model_config = example(id="story/1", title="Rates rise", date=None, status="ok", topic=0, theta=[0.94, 0.06])
+    model_config = example(id="story/1", title="Rates rise", date=_DATE, status="ok", topic=0, theta=[0.94, 0.06])
 
     id: str
     title: str | None

@@ -70,7 +70,7 @@ class Metrics(Options):
     silhouette: float | None = None
     wcss: float | None = None
     bic: float | None = None
-    external: ExternalScores | None
+    external: ExternalScores | None = None
     per_topic: list[TopicDiagnostics]
     methods: dict[Name, Name] = METHODS
     notes: list[Name]

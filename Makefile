@@ -1,0 +1,26 @@
+PYTHON ?= python3
+PORT ?= 8000
+UV := .tools/bin/uv
+RUN := $(UV) run --frozen --python $(PYTHON)
+
+.PHONY: demo test lint bench
+
+demo: $(UV)
+	$(RUN) --no-dev topicdesk demo --port $(PORT)
+
+test: $(UV)
+	$(RUN) pytest
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+# make bench CORPORA="a.jsonl.gz b.jsonl.gz" ARGS="--mallet path/to/mallet"
+bench: $(UV)
+	$(RUN) --group bench python -m benchmarks $(ARGS) $(CORPORA)
+
+# uv installs the locked dependencies. It gets a folder of its own, so that nothing need be installed first.
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from core.corpus import Corpus
+from core.lda.counts import smoothed
+from core.parallel import Threads
+from core.text.copies import find_copies
+from core.text.options import TextOptions
+from core.text.survey import survey
+from tests.samples import LABELS, TEXTS, trained
+
+FOOTER = "Subscribe to the Gazette newsletter for exclusive puzzles, crosswords and podcasts."
+STORY = (
+    " ".join(text.replace(".", ",") for text in TEXTS[:1])
+    + " "
+    + " ".join(f"Llama {a}{b} grazed beside alpaca {b}{a} on pasture {a}{a}{b}." for a in "bcdfg" for b in "hjklm")
+)
+
+
+def edited(text, random, share=0.03):
+    return " ".join(word for word in text.split() if random.random() > share)
+
+
+def surveyed(texts):
+    return survey([texts], texts[:20], TextOptions(), Threads())
+
+
+@pytest.fixture(scope="module")
+def dirty():
+    random = np.random.default_rng(0)
+    with_footers = [f"{text} {FOOTER}" if row % 2 else text for row, text in enumerate(TEXTS)]
+    return with_footers + [edited(STORY, random) for _ in range(30)]
+
+
+def test_copies_and_footers_are_found_and_nothing_else(dirty):
+    found = surveyed(dirty)
+    assert found.first_copy.tolist() == [*range(180), *[180] * 30]
+    (footer,) = found.boilerplate
+    assert (found.terms[footer.terms[1]], footer.num_documents) == ("gazette", 90)
+
+
+def test_neither_becomes_a_topic_and_every_document_keeps_its_mixture(dirty):
+    labels = LABELS + [None] * 30
+    result, naive = (trained(dirty, labels, num_topics=6, text={"deduplicate": on}) for on in (True, False))
+    assert "gazette" not in " ".join(result.model.pipeline.vocabulary)
+    assert result.metrics.external.v_measure > 0.95 > naive.metrics.external.v_measure
+    stored = smoothed(result.average.doc_topic, result.model.lda.alpha)
+    inference = result.model.infer(dirty, Threads())
+    np.testing.assert_allclose(stored[181:], inference.theta[181:], atol=1e-3)
+    np.testing.assert_array_equal(inference.theta[1], result.model.infer(TEXTS[1:2], Threads()).theta[0])
+
+
+def test_a_long_disclaimer_does_not_make_short_items_copies():
+    disclaimer = " ".join(f"Clause {a}{b} binds recipient {b}{a} forever." for a in "bcdfg" for b in "hjk")
+    short = [text.split("\n")[0] for text in TEXTS[:90]]
+    found = surveyed([f"{text}\n\n{disclaimer}" for text in short + TEXTS[90:]])
+    assert found.first_copy.tolist() == list(range(180))
+
+
+def test_a_byline_is_boilerplate_but_a_short_sentence_is_not():
+    found = surveyed([f"Staff Reporter\n{text} Police agreed." for text in TEXTS])
+    assert [[found.terms[term] for term in line.terms] for line in found.boilerplate] == [["staff", "reporter"]]
+
+
+def test_stock_sentences_that_are_the_whole_story_are_kept():
+    random, sentences = np.random.default_rng(0), [text.split("\n\n")[1].split(".")[0] + "." for text in TEXTS[:20]]
+    assert surveyed([" ".join(random.choice(sentences, 4, replace=False)) for _ in range(100)]).boilerplate == []
+
+
+def test_texts_over_a_small_vocabulary_are_copies_only_if_equal():
+    rows = np.random.default_rng(0).integers(5, size=(50, 300))
+    assert find_copies(Corpus.from_lists([*rows, rows[7], [], []], 5), Threads()).tolist() == [*range(50), 7, 51, 52]

@@ -1,0 +1,119 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.parallel import Threads
+from core.text.clean import join_title, visible_text
+from core.text.languages import detect_languages
+from core.text.options import TextOptions
+from core.text.survey import survey
+from core.text.vocabulary import usual_min_df
+from tests.samples import TEXTS, prepared
+
+
+def terms(text, language="en", **options):
+    found = survey([[join_title(None, text)]], [], TextOptions(language=language, **options), Threads())
+    return [found.terms[term] for term in found.stream.terms.words]
+
+
+def words(pipeline, document):
+    return [pipeline.vocabulary[word] for word in pipeline.encode([document], Threads()).corpus.words]
+
+
+SENTENCES = {
+    "en": ("The minister said that the budget of the city was not enough.", "minister budget city"),
+    "de": (
+        "Die Regierung hat den Haushalt für die Straßen nicht beschlossen.",
+        "regierung haushalt straßen beschlossen",
+    ),
+    "es": ("El gobierno dijo que la economía de España no crecerá.", "gobierno economía españa crecerá"),
+    "fr": ("L’économie de la France n'est pas dans l'état qu'il espérait.", "économie france état espérait"),
+    "pt": ("O governo disse que a inflação do Brasil não é um risco.", "governo inflação brasil risco"),
+    "zh": ("央行今天宣布降息，市场的反应是积极的。", "央行 降息 市场 反应"),
+}
+
+
+@pytest.mark.parametrize("language", SENTENCES)
+def test_six_languages_are_detected_and_keep_their_content(language):
+    sentence, content = SENTENCES[language]
+    assert detect_languages([sentence]) == [language]
+    found = terms(sentence, language)
+    assert [term for term in found if term in content.split()] == content.split()
+    assert len(found) <= len(content.split()) + 2 * (language == "zh")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("US bill on interest rates", "US bill interest rates"),
+        ("WHO: fire at IT system in May", "WHO fire IT system May"),
+        ("AI, 5G and COVID-19 in 2020", "ai 5g covid-19"),
+        ("The U.S. told us who it may hire", "US hire"),
+        ("WHO KNEW IT WAS A FLOOD", "flood"),
+        ("Mr Blair’s AT&T shares, he said", "blair at&t shares"),
+        ("ﬁre ＮＡＴＯ co\u00adalition", "fire nato coalition"),
+        (unicodedata.normalize("NFD", "café"), "café"),
+        ("storm https://example.org/a?b=c desk@example.org flood", "storm flood"),
+        ("<p>Storm<br>hits <b>co</b>ast</p><script>var x</script><p>caf&eacute;</p>", "storm hits coast café"),
+        ("<Acme Corp> profit < loss &amp; debt&nbsp&nbsp", "acme corp profit loss debt"),
+        ("苹果发布iPhone和5G芯片", "苹果 发布 iphone 5g 芯片"),
+    ],
+)
+def test_news_survives_and_noise_does_not(text, expected):
+    assert terms(text) == expected.split()
+
+
+def test_hindi_words_stay_whole():
+    assert terms("प्रधानमंत्री ने बजट पेश किया", "hi") == ["प्रधानमंत्री", "बजट", "पेश"]
+
+
+def test_each_document_of_a_mixed_corpus_gets_its_own_stop_list():
+    assert terms("They say that soldiers would die in the war", ["de", "en"]) == ["soldiers", "die", "war"]
+    assert terms("Die Stadt war in der Krise", ["en", "de"]) == ["stadt", "krise"]
+
+
+def test_a_page_with_very_many_tags_loses_no_text():
+    assert visible_text("<div><p>storm</p>" * 6_000).split() == ["storm"] * 6_000
+
+
+def test_callers_lists_and_lemmas():
+    text = "The Bank of England likes C++ and Reuters, said voters"
+    assert terms(text, stop_words=["REUTERS", "bank of england"]) == ["likes", "voters"]
+    assert terms(text, keep_words=["Bank of England", "C++", "said"])[:3] == ["bank of england", "likes", "c++"]
+    assert terms("voters elections", lemmatize=True) == ["voter", "election"]
+
+
+def test_phrases_are_learned_and_do_not_cross_punctuation():
+    pipeline = prepared(TEXTS).pipeline
+    assert words(pipeline, "The Prime Minister and the central\u00a0bank") == ["prime minister", "central bank"]
+    assert "prime minister" not in words(pipeline, "prime, minister. Prime\n\nminister")
+    assert not any(" " in word for word in prepared(TEXTS, text={"phrases": False}).pipeline.vocabulary)
+
+
+def test_tokens_are_used_exactly_as_given():
+    documents = [["The", "the", "New York", "42"], ["the", "<b>"], ["the", "<b>"]]
+    result = prepared(documents)
+    assert [words(result.pipeline, tokens) for tokens in documents] == documents
+    assert result.counted.all()
+    assert prepared(documents, text={"min_df": 2, "max_df": 0.9}).pipeline.vocabulary == ["<b>"]
+
+
+def test_coverage_counts_content_words_only():
+    encoded = prepared(TEXTS).pipeline.encode(["the storm and the zzz", "", "zzz qqq", "flood"], Threads())
+    assert encoded.coverage.tolist() == [0.5, 0, 0, 1]
+
+
+def test_pruning_grows_with_the_corpus():
+    assert [usual_min_df(n, n * 200) for n in (5, 2_000, 1_000_000)] == [1, 4, 20]
+
+
+@given(st.lists(st.text() | st.text("ab .'-\n!<>/&;中文US"), max_size=5))
+def test_inference_reads_any_text_as_training_did(texts):
+    documents = [*map(visible_text, texts), "storm"]
+    result = prepared(documents, text={"language": "en"})
+    encoded = result.pipeline.encode(documents, Threads()).corpus
+    np.testing.assert_array_equal(encoded.words, result.encoded.corpus.words)
+    np.testing.assert_array_equal(encoded.offsets, result.encoded.corpus.offsets)

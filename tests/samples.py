@@ -1,0 +1,45 @@
+"""Corpora whose right answers are known."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from app.demo.tour import load_briefs
+from core.corpus import Corpus
+from core.manifest import Config
+from core.parallel import Threads
+from core.progress import Stopwatch, unreported
+from core.text.clean import join_title
+from core.text.survey import survey
+from core.training import prepare, train
+
+BRIEFS = load_briefs()
+TEXTS = [join_title(brief["title"], brief["text"]) for brief in BRIEFS]
+LABELS = [brief["label"] for brief in BRIEFS]
+
+
+def planted(num_documents=400, length=80, num_topics=5, vocabulary_size=300, alpha=0.2, seed=0):
+    """A corpus drawn from LDA itself, and its φ."""
+    random = np.random.default_rng(seed)
+    phi = random.dirichlet(np.full(vocabulary_size, 0.05), num_topics)
+    mixtures = random.dirichlet(np.full(num_topics, alpha), num_documents) @ phi
+    return Corpus.from_lists([random.choice(vocabulary_size, length, p=row) for row in mixtures], vocabulary_size), phi
+
+
+def as_tokens(corpus):
+    return [[f"w{word}" for word in corpus[row]] for row in range(len(corpus))]
+
+
+def worst_match(found, truth):
+    """The largest total variation distance between a true topic and the one paired with it."""
+    distances = np.abs(truth[:, None] - found[None]).sum(axis=2) / 2
+    return distances[linear_sum_assignment(distances)].max()
+
+
+def prepared(documents, threads=1, **config):
+    config = Config(**{"num_topics": 1} | config)
+    return prepare(survey([documents], documents[:50], config.text, Threads(threads)), config, 2**33)
+
+
+def trained(documents, labels=None, threads=1, **config):
+    labels = labels or [None] * len(documents)
+    return train(prepared(documents, threads, **config), labels, Threads(threads), unreported, Stopwatch())
