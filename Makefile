@@ -16,7 +16,7 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
-# make bench CORPORA="a.jsonl.gz b.jsonl.gz" ARGS="--mallet path/to/mallet"
+# make bench CORPORA="a.jsonl.gz b.jsonl.gz" ARGS="--only training,inference"
 bench: $(UV)
 	$(RUN) --group bench python -m benchmarks $(ARGS) $(CORPORA)
 

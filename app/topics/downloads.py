@@ -84,7 +84,7 @@ def _as_text(cell: str) -> str:
 
 
 def _json_lines(records: Iterator[dict[str, Any]]) -> Generator[bytes, None, None]:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS  # Column names subclass str.
     while batch := list(islice(records, _ROWS_AT_ONCE)):
         yield b"".join(orjson.dumps(record, option=options) for record in batch)
 

@@ -133,11 +133,7 @@ class _Chain:
 
     def check(self, learn: bool) -> None:
         sampler = self.sampler
-        doc_topic, word_topic = self._threads.map(
-            lambda counts: Histogram.of_columns(counts, self._num_tokens), [sampler.doc_topic, sampler.word_topic]
-        )
-        totals = Histogram.of_values(sampler.topic_totals)
-        evidence = Evidence(doc_topic, self._lengths, word_topic.pooled(), totals, len(sampler.word_topic))
+        evidence = Evidence.of(sampler, self._lengths, self._threads)
         if learn:
             sampler.alpha, sampler.beta = evidence.better_alpha(sampler.alpha), evidence.better_beta(sampler.beta)
         self.trace.append((self.sweeps, evidence.log_likelihood(sampler.alpha, sampler.beta) / self._num_tokens))

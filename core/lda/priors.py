@@ -10,6 +10,8 @@ from scipy.special import digamma, gammaln
 
 from core.arrays import Floats, Ints
 from core.jit import kernel
+from core.lda.sampler import Sampler
+from core.parallel import Threads
 
 SMALLEST_ALPHA, LARGEST_ALPHA = 1e-4, 100.0
 SMALLEST_BETA, LARGEST_BETA = 1e-4, 0.25
@@ -65,6 +67,14 @@ class Evidence:
     word_topic: Histogram
     topic_totals: Histogram
     vocabulary_size: int
+
+    @classmethod
+    def of(cls, sampler: Sampler, document_lengths: Histogram, threads: Threads) -> "Evidence":
+        doc_topic, word_topic = threads.map(
+            lambda counts: Histogram.of_columns(counts, len(sampler.topics)), [sampler.doc_topic, sampler.word_topic]
+        )
+        totals = Histogram.of_values(sampler.topic_totals)
+        return cls(doc_topic, document_lengths, word_topic.pooled(), totals, len(sampler.word_topic))
 
     def log_likelihood(self, alpha: Floats, beta: float) -> float:
         """log p(words, topics | α, β)."""

@@ -136,21 +136,14 @@ def test_the_most_extreme_random_numbers_draw_a_valid_topic(weights):
     assert 0 <= draw(running, len(weights), np.float32(1 - 2**-24)) < len(weights)
 
 
-def evidence_of(sampler, corpus):
-    doc_topic, word_topic = (
-        Histogram.of_columns(n, len(corpus.words)) for n in (sampler.doc_topic, sampler.word_topic)
-    )
-    lengths, totals = Histogram.of_values(corpus.lengths), Histogram.of_values(sampler.topic_totals)
-    return Evidence(doc_topic, lengths, word_topic.pooled(), totals, corpus.vocabulary_size)
-
-
 def test_the_likelihood_and_the_learned_priors_match_the_plain_formula_and_its_maximum():
     corpus, _ = planted(num_topics=3, length=150)
     alpha, beta = np.full(3, 0.1), 0.01
     sampler = started(corpus, alpha, beta)
     for _ in range(60):
         sampler.sweep(Tokens.ALL)
-    evidence, counts = evidence_of(sampler, corpus), (sampler.doc_topic[:, :3], sampler.word_topic[:, :3])
+    evidence = Evidence.of(sampler, Histogram.of_values(corpus.lengths), Threads())
+    counts = (sampler.doc_topic[:, :3], sampler.word_topic[:, :3])
     assert evidence.log_likelihood(alpha, beta) == pytest.approx(log_joint(*counts, alpha, beta), rel=1e-12)
 
     for _ in range(20):

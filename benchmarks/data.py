@@ -1,0 +1,41 @@
+"""A corpus to measure on."""
+
+import gzip
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from core.corpus import Corpus
+from core.parallel import Threads
+from core.text.clean import join_title
+from core.text.pipeline import Pipeline
+
+THREADS = 2
+Article = dict[str, Any]
+Row = dict[str, object]
+"""One line of a table, by column."""
+
+
+class Dataset:
+    def __init__(self, path: Path) -> None:
+        self.name = path.name.partition(".")[0]
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
+            self.articles: list[Article] = [json.loads(line) for line in lines]
+        self.test = self.articles[::10]
+        self.training = [article for row, article in enumerate(self.articles) if row % 10]
+        num_labels = len({article.get("label") for article in self.articles} - {None})
+        self.natural_topics = num_labels if 2 <= num_labels <= 30 else 20
+
+
+def texts_of(articles: Sequence[Article]) -> list[str]:
+    return [join_title(article.get("title"), article.get("text")) for article in articles]
+
+
+def encode(pipeline: Pipeline, articles: Sequence[Article]) -> Corpus:
+    return pipeline.encode(texts_of(articles), Threads(THREADS)).corpus
+
+
+def token_lists(corpus: Corpus) -> list[list[str]]:
+    """For the peers, which take no empty document."""
+    return [list(map(str, corpus[row].tolist())) for row in range(len(corpus)) if len(corpus[row])]

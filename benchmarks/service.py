@@ -1,0 +1,90 @@
+"""A real service on a fresh database, and a thin client that adds little time of its own."""
+
+import http.client
+import io
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+import psutil
+
+from benchmarks.data import THREADS, Article
+from core.model import Model
+from core.model_files import FOR_INFERENCE, read_model
+
+
+class Running:
+    def __init__(self, process: subprocess.Popen[str], port: int) -> None:
+        self.process, self.port = psutil.Process(process.pid), port
+        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    def reconnect(self) -> None:
+        """The service closes a connection that stood idle while a peer ran."""
+        self._connection.close()
+        self._connection.connect()
+
+    def fetch(self, path: str, body: object = None) -> bytes:
+        method, content = ("GET", None) if body is None else ("POST", orjson.dumps(body))
+        self._connection.request(method, path, content, {"Content-Type": "application/json"})
+        reply = self._connection.getresponse()
+        if reply.status >= 300:
+            raise RuntimeError(reply.read())
+        return reply.read()
+
+    def call(self, path: str, body: object = None) -> Any:
+        return orjson.loads(self.fetch(path, body))
+
+    def add_corpus(self, articles: Sequence[Article]) -> str:
+        return str(self.call("/corpora", {"documents": articles})["id"])
+
+    def train(self, corpus_id: str, num_topics: int, **request: object) -> str:
+        """The path of the model, once it is ready."""
+        path = "/models/" + self.call("/models", {"corpus_id": corpus_id, "num_topics": num_topics, **request})["id"]
+        while (model := self.call(f"{path}?wait=60"))["status"] != "ready":
+            if model["error"]:
+                raise RuntimeError(model["error"])
+        return str(path)
+
+    def export(self, path: str) -> Model:
+        with zipfile.ZipFile(io.BytesIO(self.fetch(f"{path}/export"))) as archive:
+            return read_model({name: archive.read(name) for name in FOR_INFERENCE})
+
+    @contextmanager
+    def watching_memory(self) -> Iterator[dict[str, float]]:
+        """Peak resident megabytes, sampled every 10 ms."""
+        peaks, done = dict.fromkeys(("api", "worker", "both"), 0.0), threading.Event()
+        children = self.process.children()
+
+        def watch() -> None:
+            while not done.wait(0.01):
+                with suppress(psutil.NoSuchProcess):
+                    api, worker = self.process.memory_info().rss, sum(child.memory_info().rss for child in children)
+                    for name, size in (("api", api), ("worker", worker), ("both", api + worker)):
+                        peaks[name] = max(peaks[name], size / 1e6)
+
+        threading.Thread(target=watch, daemon=True).start()
+        yield peaks
+        done.set()
+
+
+@contextmanager
+def running_service() -> Iterator[Running]:
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"TOPICDESK_DATABASE_URL": f"sqlite:///{folder}/bench.db", "TOPICDESK_THREADS": str(THREADS)}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("TOPICDESK_")}
+        command = [str(Path(sys.executable).with_name("topicdesk")), "serve", "--port", "0"]
+        with subprocess.Popen(command, env=inherited | settings, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                ports = (re.search(r"Serving at http://[\d.]+:(\d+)", line) for line in process.stderr or ())
+                yield Running(process, int(next(filter(None, ports))[1]))
+            finally:
+                process.terminate()

@@ -1,0 +1,61 @@
+"""The bare sampler: a random start, fixed priors, and the same likelihood at the end."""
+
+import shutil
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.data import THREADS, Dataset, Row, texts_of
+from benchmarks.peers import ALPHA, BETA, sweep_mallet, train_tomotopy
+from core.corpus import Corpus
+from core.lda.priors import Evidence, Histogram
+from core.lda.sampler import Sampler, Tokens
+from core.manifest import Config
+from core.parallel import Threads
+from core.text.options import TextOptions
+from core.text.survey import survey
+from core.training import prepare
+from core.warm_up import warm_up_training
+
+SWEEPS, MOST_SWEEPS = 200, 1_000
+TOLERANCE = 0.02
+"""Log-likelihood per token. Runs of one sampler from different seeds differ by about this much."""
+
+
+def measure(dataset: Dataset) -> Iterator[Row]:
+    threads, texts = Threads(THREADS), texts_of(dataset.articles)
+    warm_up_training(threads)
+    config = Config(num_topics=1, text=TextOptions(deduplicate=False))
+    corpus = prepare(survey([texts], texts[:100], config.text, threads), config, 2**40).encoded.corpus
+    for num_topics in (20, 100, 250):
+        model, seconds = train_tomotopy(corpus, num_topics, SWEEPS, learn_alpha=False)
+        peers = {"tomotopy": (seconds, model.ll_per_word)}
+        if shutil.which("mallet"):
+            peers["MALLET"] = sweep_mallet(corpus, num_topics, SWEEPS)
+        best_seconds, target = min(peers.values())
+        seconds, likelihood, sweeps = _sweep_until(corpus, num_topics, target - TOLERANCE, threads)
+        yield {
+            "Corpus": dataset.name,
+            "K": num_topics,
+            **{f"{name}: s, likelihood": f"{taken:.2f}, {reached:.2f}" for name, (taken, reached) in peers.items()},
+            "Topicdesk: s, likelihood": f"{seconds:.2f}, {likelihood:.2f}",
+            "Its sweeps": sweeps,
+            "Against the faster": f"{best_seconds / seconds:.1f}×",
+        }
+
+
+def _sweep_until(corpus: Corpus, num_topics: int, target: float, threads: Threads) -> tuple[float, float, int]:
+    """Never fewer sweeps than the peers ran."""
+    start, seconds, sweeps = time.perf_counter(), 0.0, 0
+    sampler = Sampler(corpus, np.zeros(len(corpus), np.bool_), np.full(num_topics, ALPHA), BETA, 1, threads)
+    sampler.assign(Tokens.ALL)
+    while True:
+        for _ in range(more := 10 if sweeps else SWEEPS):
+            sampler.sweep(Tokens.ALL)
+        seconds, sweeps = seconds + time.perf_counter() - start, sweeps + more
+        evidence = Evidence.of(sampler, Histogram.of_values(corpus.lengths), threads)
+        likelihood = evidence.log_likelihood(sampler.alpha, BETA) / len(corpus.words)
+        if likelihood >= target or sweeps >= MOST_SWEEPS:
+            return seconds, likelihood, sweeps
+        start = time.perf_counter()
