@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Database:
             pool_pre_ping=not self._is_sqlite,
         )
         if self._is_sqlite:
-            path = Path(parsed.database or "").resolve()
+            path = self._path = Path(parsed.database or "").resolve()
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)
@@ -59,6 +60,20 @@ class Database:
         else:
             with self.engine.begin() as connection:
                 yield connection
+
+    def finds_at_once(self, sql: str, *parameters: str) -> bool:
+        """For the event loop alone: whether a query finds a row, or False if asking could mean waiting.
+
+        An SQLite reader waits for no writer and no network, and it answers sooner than a thread would wake.
+        """
+        try:
+            return self._is_sqlite and bool(self._loop_connection.execute(sql, parameters).fetchall())
+        except sqlite3.Error:
+            return False
+
+    @cached_property
+    def _loop_connection(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, timeout=0, check_same_thread=False)
 
     def migrate(self) -> None:
         from alembic import command  # Slow to import, and the training child never needs it.

@@ -1,6 +1,5 @@
 """tomotopy and MALLET, on the same tokens as Topicdesk and with their tokenising left out of their time."""
 
-import os
 import re
 import subprocess
 import tempfile
@@ -41,8 +40,8 @@ def sweep_mallet(corpus: Corpus, num_topics: int, sweeps: int) -> tuple[float, f
     """Seconds, less those of a run of no sweeps (starting Java and loading), and log-likelihood per token."""
 
     def mallet(arguments: str) -> tuple[float, str]:
-        start, env = time.perf_counter(), os.environ | {"MALLET_MEMORY": "6g"}
-        result = subprocess.run(["mallet", *arguments.split()], cwd=folder, env=env, capture_output=True, check=True)
+        start = time.perf_counter()
+        result = subprocess.run(["mallet", *arguments.split()], cwd=folder, capture_output=True, check=True)
         return time.perf_counter() - start, result.stderr.decode()
 
     with tempfile.TemporaryDirectory() as folder:

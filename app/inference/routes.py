@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import orjson
 from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
 
 from app.corpora.documents import DocumentFields, check_lengths
 from app.corpora.schemas import DocumentBatch
@@ -16,14 +17,22 @@ from core.model import Model
 _MOST_SHARES = 20_000_000
 """Documents × topics in one request."""
 _MOST_DOCUMENTS = 100_000
+_QUICK_WORK, _DRAW_OVERHEAD = 100_000_000, 100
+"""A few milliseconds of sampling. Less is done on the event loop, since waking a thread would cost as much."""
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Inference"])
 
 
 @router.post("/infer", response_model=InferResult, summary="Fold in one document")
-def infer_one(model_id: str, request: InferRequest, service: TheService) -> Response:
-    (result,) = infer(_model_for(service, model_id, [request]), model_id, [request], request, service.threads)
-    return Response(orjson.dumps(result), media_type="application/json")
+async def infer_one(model_id: str, request: InferRequest, service: TheService) -> Response:
+    def answer(model: Model) -> Response:
+        (result,) = infer(model, model_id, [request], request, service.threads)
+        return Response(orjson.dumps(result), media_type="application/json")
+
+    check_lengths([request], service.settings.max_document_characters)
+    model = service.models.peek(model_id) or await run_in_threadpool(service.models.get, model_id)
+    is_quick = request.length * request.iterations * (len(model.labels) + _DRAW_OVERHEAD) < _QUICK_WORK
+    return answer(model) if is_quick else await run_in_threadpool(answer, model)
 
 
 @router.post("/infer/batch", response_model=BatchResult, summary="Fold in many documents")

@@ -3,6 +3,7 @@
 It receives a `Lease`, or `STOP` while it works. It sends `ProgressView`s, and then an `Outcome`.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -74,6 +75,7 @@ def serve_jobs(settings: Settings, pipe: Connection) -> None:
     workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     warm_up_training(workshop.threads)
+    gc.freeze()  # Numba leaves a million objects that every full collection would walk.
     pipe.send(Outcome.DONE)
     while True:
         try:

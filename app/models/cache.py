@@ -39,6 +39,11 @@ class ModelCache:
                     self._models[model_id] = model
         return model
 
+    def peek(self, model_id: str) -> Model | None:
+        """`get` for the event loop: None unless the answer needs no waiting."""
+        model = self._cached(model_id)
+        return model if model and self._database.finds_at_once("SELECT 1 FROM models WHERE id = ?", model_id) else None
+
     def forget(self, model_id: str) -> None:
         with self._lock:
             self._models.pop(model_id, None)

@@ -25,8 +25,8 @@ _CHECK_EVERY = 5
 _FEWEST_SWEEPS, _MOST_SWEEPS = 40, 1_000
 _CHEAP_DRAWS = 20_000_000
 """A small corpus's likelihood is too noisy to judge early, and this many draws take a fraction of a second."""
-_LEVEL = 0.02
-"""Converged, once the log-likelihood per token gains less than this over the last third of the sweeps."""
+_LEVEL = 0.001
+"""Converged, once the log-likelihood per token gains less than this a sweep, over the last third of the sweeps."""
 _SCORING_SWEEPS = 5
 _ADMISSION_SWEEPS = 15
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
@@ -115,7 +115,7 @@ class _Chain:
         self.run(self._fewest)
         while self.sweeps < _MOST_SWEEPS:
             sweeps, likelihoods = zip(*self.trace, strict=True)
-            if likelihoods[-1] - np.interp(sweeps[-1] * 2 / 3, sweeps, likelihoods) < _LEVEL:
+            if likelihoods[-1] - np.interp(sweeps[-1] * 2 / 3, sweeps, likelihoods) < _LEVEL * sweeps[-1] / 3:
                 return True
             self.planned = max(self.planned, self.sweeps * 3 // 2)
             self.run(_CHECK_EVERY)

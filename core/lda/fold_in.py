@@ -27,7 +27,7 @@ from core.simd import (
     store,
 )
 
-DEFAULT_ITERATIONS = 24
+DEFAULT_ITERATIONS = 16
 CHAINS = 4
 
 
