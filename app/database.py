@@ -85,6 +85,7 @@ class Database:
         config.set_main_option("script_location", str(scripts).replace("%", "%%"))
         if self._is_sqlite:
             with self._writer, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA page_size=16384")  # Fewer writes for long texts and arrays.
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         with self.write() as connection:
             if not self._is_sqlite:
@@ -95,7 +96,7 @@ class Database:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `read` and `write` begin their own transactions.
-    for pragma in ("busy_timeout=30000", "foreign_keys=ON", "synchronous=FULL", "journal_size_limit=67108864"):
+    for pragma in ("busy_timeout=30000", "foreign_keys=ON", "synchronous=FULL", "cache_size=-8000", "journal_size_limit=67108864"):
         connection.execute(f"PRAGMA {pragma}")
     # SQLite's own knows only ASCII.
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)

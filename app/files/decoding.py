@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from app.errors import ApiError
 from app.files.report import Part
@@ -12,6 +13,7 @@ _SAMPLE_BYTES = 1_000_000
 _DECLARATION_BYTES = 128  # A byte-order mark or an XML declaration.
 _BLOCK_BYTES = 4096
 _PIECE_BYTES = 32
+_BLOCK_CHARACTERS = 65_536
 _DOUBTFUL_BELOW = 0.2
 
 
@@ -27,13 +29,17 @@ class Text:
         return Part(name=self.source.name, format=format, encoding=self.encoding)
 
     def lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(io.StringIO, self._blocks_of_lines()))
+
+    def _blocks_of_lines(self) -> Iterator[str]:
         limit = self.source.limits.max_parsed_bytes
         with self._open() as stream:
             try:
-                while line := stream.readline(limit + 1):
-                    self.source.check_parsed_size(len(line))
+                while block := stream.read(min(limit, _BLOCK_CHARACTERS)):
+                    block += stream.readline(limit + 1)
+                    self.source.check_parsed_size(len(block) - block.rfind("\n", 0, -1) - 1)
                     # Files that were joined together carry a byte-order mark at each seam.
-                    yield line.removeprefix("\ufeff").replace("\0", "")
+                    yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n").replace("\0", "")
             except UnicodeError as error:
                 raise self._wrong_encoding() from error
 

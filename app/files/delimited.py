@@ -119,7 +119,7 @@ def _broken_row(text: Text, number: int, error: csv.Error) -> ApiError:
             413,
             "document_too_long",
             f"A cell in {place} has over {text.source.limits.max_document_characters:,} characters. "
-            "Close its quote if that was left open. Otherwise split it, or raise max_document_characters.",
+            "Close its quote if that was left open. Otherwise split it, or raise TOPICDESK_MAX_DOCUMENT_CHARACTERS.",
         )
     return ApiError(
         422,

@@ -126,7 +126,7 @@ class TableRecords:
                 413,
                 "document_too_long",
                 f"The document in {place} has {characters:,} characters, and the limit is "
-                f"{self._limits.max_document_characters:,}. Split it, or raise max_document_characters.",
+                f"{self._limits.max_document_characters:,}. Split it, or raise TOPICDESK_MAX_DOCUMENT_CHARACTERS.",
             )
 
     def _date_values(self) -> Iterator[object]:
