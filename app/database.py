@@ -96,7 +96,13 @@ class Database:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `read` and `write` begin their own transactions.
-    for pragma in ("busy_timeout=30000", "foreign_keys=ON", "synchronous=FULL", "cache_size=-8000", "journal_size_limit=67108864"):
+    for pragma in (
+        "busy_timeout=30000",
+        "foreign_keys=ON",
+        "synchronous=FULL",
+        "cache_size=-8000",
+        "journal_size_limit=67108864",
+    ):
         connection.execute(f"PRAGMA {pragma}")
     # SQLite's own knows only ASCII.
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)

@@ -89,4 +89,6 @@ def _path_of(info: zipfile.ZipInfo) -> str:
 
 
 def _over(source: Source, cause: str, limit: str) -> ApiError:
-    return ApiError(413, "archive_too_large", f"{source.name} {cause}. Upload it in parts, or raise {limit}.")
+    return ApiError(
+        413, "archive_too_large", f"{source.name} {cause}. Upload it in parts, or raise TOPICDESK_{limit.upper()}."
+    )

@@ -63,7 +63,7 @@ class Source:
                 413,
                 "file_too_large",
                 f"{self.name} needs over {self.limits.max_parsed_bytes:,} bytes parsed in one piece. "
-                "Split it, save it as CSV or JSON Lines with a document to a row, or raise max_parsed_bytes.",
+                "Split it, save it as CSV or JSON Lines with a document to a row, or raise TOPICDESK_MAX_PARSED_BYTES.",
             )
 
     @contextmanager

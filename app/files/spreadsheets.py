@@ -75,5 +75,5 @@ def _check_sheet_areas(source: Source) -> None:
                     413,
                     "sheet_too_large",
                     f"A sheet of {source.name} reaches to column {letters.decode()} and row {height:,}, which is over "
-                    f"{source.limits.max_sheet_cells:,} cells. Delete stray cells, or raise max_sheet_cells.",
+                    f"{source.limits.max_sheet_cells:,} cells. Delete stray cells, or raise TOPICDESK_MAX_SHEET_CELLS.",
                 )

@@ -79,4 +79,4 @@ def test_past_a_limit_the_answer_names_it(limit, value, content):
     assert documents(content, "x")
     error = refusal(content, "x", limits={limit: value})
     assert error.status == 413
-    assert limit in error.detail
+    assert f"TOPICDESK_{limit.upper()}" in error.detail
