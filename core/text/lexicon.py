@@ -17,7 +17,7 @@ ALWAYS = 0xFF
 """A mask of languages, one bit each, for a form that is dropped in all of them."""
 
 # News whose lower case is a stop word somewhere. It keeps its capitals, to be told apart.
-_RESCUED = frozenset({"US", "WHO", "IT", "IS", "UN", "EU", "MIT", "MAS", "May"})
+_RESCUED = frozenset({"US", "WHO", "IT", "IS", "UN", "EU", "MIT", "MAS", "May", "São"})
 _RESPELLED = str.maketrans(
     {
         **dict.fromkeys("\u2019\u02bc\u00b4", "'"),
