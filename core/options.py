@@ -23,5 +23,6 @@ def _without_nul(text: str) -> str:
 
 Count = Annotated[int, Field(le=2**63 - 1), BeforeValidator(_not_boolean)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
-Name = Annotated[str, Field(min_length=0), AfterValidator(_without_nul)]
+WITHOUT_NUL = AfterValidator(_without_nul)
+Name = Annotated[str, Field(min_length=0), WITHOUT_NUL]
 """A string that every database can hold. The length check makes pydantic refuse lone surrogates."""

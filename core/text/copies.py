@@ -1,7 +1,8 @@
 """Near-copies of a document, such as a wire story that several papers edited, in near-linear time.
 
-A document is the set of its pairs of neighbouring terms. One-permutation MinHash (Li, Owen and Zhang,
-2012) sketches that set. Documents whose sketches share a band are compared, and joined if they overlap enough.
+A document is the set of its pairs of neighbouring terms, with their figures. One-permutation MinHash
+(Li, Owen and Zhang, 2012) sketches that set. Documents whose sketches share a band are compared, and
+joined if they overlap enough.
 """
 
 from typing import Any
@@ -10,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Ints
-from core.corpus import Corpus
 from core.jit import inline, kernel
 from core.parallel import Threads, row_blocks
 from core.simd import scramble
+from core.text.terms import TermStream
 
 _BINS, _BAND = 96, 3
 _EMPTY = 0xFFFFFFFF
@@ -24,13 +25,14 @@ _LEAST_VARIETY = 10
 """Distinct terms squared, over length. Below this, pairs agree by chance, and only the very same text is a copy."""
 
 
-def find_copies(terms: Corpus, threads: Threads) -> NDArray[np.int64]:
+def find_copies(stream: TermStream, threads: Threads) -> NDArray[np.int64]:
     """For each document, the first of its group of near-copies: itself, if it has none."""
+    terms = stream.terms
     sketches = np.full((len(terms), _BINS), _EMPTY, np.uint32)
 
     def sketch(rows: slice) -> None:
         last_seen = np.full(terms.vocabulary_size, -1, np.int32)
-        _sketch(terms.words, terms.offsets[rows.start : rows.stop + 1], last_seen, sketches[rows])
+        _sketch(terms.words, stream.figures, terms.offsets[rows.start : rows.stop + 1], last_seen, sketches[rows])
 
     threads.map(sketch, row_blocks(terms.offsets, 200_000))
     first = np.arange(len(terms))
@@ -39,13 +41,13 @@ def find_copies(terms: Corpus, threads: Threads) -> NDArray[np.int64]:
 
 
 @kernel
-def _sketch(terms: Ints, offsets: Ints, last_seen: Ints, sketches: Ints) -> None:
+def _sketch(terms: Ints, figures: Ints, offsets: Ints, last_seen: Ints, sketches: Ints) -> None:
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         previous: Any = np.uint64(0)
         whole, distinct = previous, 0
         for at in range(start, stop):
-            digest = scramble(previous ^ np.uint64(terms[at] + 1))
+            digest = scramble(previous ^ np.uint64(terms[at] + 1) ^ np.uint64(figures[at]) << np.uint64(56))
             slot: Any = np.int64((digest >> np.uint64(32)) * np.uint64(_BINS) >> np.uint64(32))
             sketches[document, slot] = min(sketches[document, slot], np.uint32(digest))
             previous, whole = np.uint64(terms[at] + 1) << np.uint64(32), whole * np.uint64(31) + digest

@@ -49,6 +49,6 @@ def stop_list(language: str) -> frozenset[str]:
 
 def _listed(language: str) -> frozenset[str]:
     if language not in _OWN_LISTS:
-        return frozenset(word for word in stopwordsiso.stopwords(language) if word)
+        return frozenset(word for word in stopwordsiso.stopwords(language) if word and " " not in word)
     lines = _OWN_LISTS[language].read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+    return frozenset(word.replace("+", " ") for line in lines if not line.startswith("#") for word in line.split())

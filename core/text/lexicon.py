@@ -27,8 +27,9 @@ _RESPELLED = str.maketrans(
     }
 )
 _ELISION = re.compile(r"(?:[cdjlmnst]|\w*qu|(?:a|da|de|ne|su)ll|un)'(?=[^\W\d])", re.IGNORECASE)
-# 2024, 3rd, 10bn and 90s, but not 5G, 3D or 4K.
-_QUANTITY = re.compile(r"(?![2-8][gdk]$)\d[\d_]*(?:[^\W\d]{0,3}|\w\d+)")
+# 2024, 3rd, 10bn and 90s, but not 5G, 3D, 4K or the 49ers.
+_QUANTITY = re.compile(r"(?![2-8][gdk]$|\d+ers$)\d[\d_]*(?:[^\W\d]{0,3}|\w\d+)")
+_ESTADOS_UNIDOS = re.compile(r"EE\.?\s?UU")
 _LONGEST_WORD = 64
 
 
@@ -59,6 +60,7 @@ class Lexicon:
                 self._stopped_in[word] = self._stopped_in.get(word, 0) | 1 << position
         # A caller's entry of several forms ("Bank of England", "C++") is found in the text before it is cut up.
         self._dropped, dropped_runs = _split_entries(self.stop_words)
+        dropped_runs += [word for word in self._stopped_in if " " in word]
         self._kept, self._kept_runs = _split_entries(self.keep_words)
         self._replacements = {_squeezed(run): " . " for run in dropped_runs}
         self._replacements |= {_squeezed(run): f" {PLACEHOLDER}{at} " for at, run in enumerate(self._kept_runs)}
@@ -70,6 +72,8 @@ class Lexicon:
 
     def prepare(self, text: str) -> str:
         """Visible text, made ready for `scan`."""
+        if "UU" in text:
+            text = _ESTADOS_UNIDOS.sub("EEUU", text)
         text = segmented(without_addresses(text.replace(PLACEHOLDER, " ")))
         if self._runs is None:
             return text

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from core.options import Count, Name, Number, Options
+from core.options import WITHOUT_NUL, Count, Number, Options
 from core.text.languages import LANGUAGES, MOST_LANGUAGES
 
-Words = Annotated[list[Annotated[Name, Field(max_length=200)]], Field(max_length=10_000)]
+Words = Annotated[list[Annotated[str, Field(max_length=200), WITHOUT_NUL]], Field(max_length=10_000)]
 
 
 class TextOptions(Options):

@@ -1,7 +1,7 @@
 """The one way from documents to word ids, for training and for inference alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import numpy as np
@@ -70,7 +70,7 @@ class Pipeline:
         numbers = np.array([self._reader.numbers.get(term, UNKNOWN) for term in survey.terms], np.int32)
         terms = survey.stream.terms
         renumbered = Corpus(numbers[terms.words], terms.offsets, len(self._reader.numbers) + 1)
-        return self._encode_terms(TermStream(renumbered, survey.stream.links))
+        return self._encode_terms(replace(survey.stream, terms=renumbered))
 
     def _encode_terms(self, stream: TermStream) -> Encoded:
         corpus, tally = self._table.apply(stream)

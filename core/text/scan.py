@@ -85,6 +85,15 @@ def _is_shouted(text: Pointer, classes: Pointer, at: int, stop: int) -> bool:
 
 
 @inline
+def _ends_sentence(text: Pointer, classes: Pointer, at: int) -> bool:
+    """Not the dots of 3.5 and U.S."""
+    if classes[text[at]] != _DOT:
+        return bool(classes[text[at]] == _STOP)
+    after_initial = at >= 2 and classes[text[at - 1]] == _UPPER and classes[text[at - 2]] < _DIGIT
+    return bool(classes[text[at + 1]] != _DIGIT and not after_initial)
+
+
+@inline
 def _form_end(text: Pointer, classes: Pointer, start: int) -> int:
     at = start + 1
     while True:
@@ -137,7 +146,7 @@ def _scan(
                         count += 1
                     shouted, line_start = _is_shouted(text, classes, at, stop), at
                 elif kind != _SPACE and not (kind == _HYPHEN and classes[text[at]] >= _DIGIT):
-                    tokens[count] = FULL_STOP if kind in (_DOT, _STOP) else PAUSE
+                    tokens[count] = FULL_STOP if _ends_sentence(text, classes, at - 1) else PAUSE
                     count += 1
                 continue
 

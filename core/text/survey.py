@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Bools, Ints
 from core.parallel import Threads
-from core.text.boilerplate import Boilerplate, find_boilerplate, term_digests, without_boilerplate
+from core.text.boilerplate import Boilerplate, alike_by_boilerplate, find_boilerplate, term_digests, without_boilerplate
 from core.text.copies import find_copies
 from core.text.languages import detect_languages, stop_list
 from core.text.lexicon import Lexicon
@@ -44,12 +44,12 @@ def survey(
     stream = TermStream.concatenate([reader.read(batch, threads) for batch in batches] or [reader.read([], threads)])
     terms = ["", *reader.numbers]
 
-    first_copy, boilerplate = find_copies(stream.terms, threads), []
+    first_copy, digests = find_copies(stream, threads), term_digests(terms)
+    distinct = is_first(first_copy) | alike_by_boilerplate(stream, digests, first_copy)
+    boilerplate = find_boilerplate(stream, digests, distinct)
+    cleaned = without_boilerplate(stream, digests, np.sort([found.digest for found in boilerplate]))
+    if boilerplate:
+        first_copy = find_copies(cleaned, threads)
     if options.deduplicate:
-        digests = term_digests(terms)
-        boilerplate = find_boilerplate(stream, digests, is_first(first_copy))
-        if boilerplate:
-            stream = without_boilerplate(stream, digests, np.sort([found.digest for found in boilerplate]))
-            # A long footer made short items look alike.
-            first_copy = find_copies(stream.terms, threads)
-    return Survey(lexicon, terms, stream, boilerplate, first_copy)
+        return Survey(lexicon, terms, cleaned, boilerplate, first_copy)
+    return Survey(lexicon, terms, stream, [], first_copy)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +31,18 @@ _MOST_REMEMBERED_FORMS, _LONGEST_REMEMBERED_FORM = 200_000, 100
 class TermStream:
     terms: Corpus
     links: NDArray[np.uint8]
+    figures: NDArray[np.uint8]
+    """A digest of the numbers after each term, which tell two market reports apart though their words agree."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["TermStream"]) -> "TermStream":
         if len(parts) == 1:
             return parts[0]
-        return cls(Corpus.concatenate([part.terms for part in parts]), np.concatenate([part.links for part in parts]))
+        links, figures = (
+            np.concatenate([part.links for part in parts]),
+            np.concatenate([part.figures for part in parts]),
+        )
+        return cls(Corpus.concatenate([part.terms for part in parts]), links, figures)
 
     @property
     def given(self) -> Bools:
@@ -47,13 +54,15 @@ class TermStream:
     def select(self, documents: Bools) -> "TermStream":
         if documents.all():
             return self
-        return TermStream(self.terms.select(documents), self.links[np.repeat(documents, self.terms.lengths)])
+        kept = np.repeat(documents, self.terms.lengths)
+        return TermStream(self.terms.select(documents), self.links[kept], self.figures[kept])
 
 
 class TermReader(dict[str, int]):
     """Numbers terms as it meets them or, given `terms`, knows only those.
 
-    As a dictionary it remembers, for each form, its term's number above its eight-bit mask of languages.
+    As a dictionary it remembers, for each form, its term's number (or a figure's digest) above its eight-bit mask
+    of languages.
     """
 
     def __init__(self, lexicon: Lexicon, terms: Sequence[str] | None = None) -> None:
@@ -62,7 +71,10 @@ class TermReader(dict[str, int]):
 
     def __missing__(self, form: str) -> int:
         term, dropped_in = self._lexicon.read(form)
-        code = ALWAYS if dropped_in == ALWAYS else self._number(term) << 8 | dropped_in
+        if dropped_in == ALWAYS:
+            code = ALWAYS | (crc32(term.encode()) & 0xFF) << 8 if term[:1].isdigit() else ALWAYS
+        else:
+            code = self._number(term) << 8 | dropped_in
         if len(form) <= _LONGEST_REMEMBERED_FORM:
             self[form] = code
         return code
@@ -86,23 +98,28 @@ class TermReader(dict[str, int]):
 
     def _filter(self, documents: Sequence[Document], scanned: Scan) -> TermStream:
         codes = np.fromiter(map(self.__getitem__, scanned.forms), np.int64, len(scanned.forms))
-        terms, links = np.empty_like(scanned.tokens), np.empty(len(scanned.tokens), np.uint8)
+        terms, (links, figures) = np.empty_like(scanned.tokens), np.zeros((2, len(scanned.tokens) + 1), np.uint8)
         offsets, votes = np.zeros_like(scanned.offsets), np.zeros(len(self._lexicon.stop_lists), np.int64)
-        _drop_stop_words(scanned.tokens, scanned.offsets, codes, votes, terms, links, offsets)
-        terms, links = terms[: offsets[-1]], links[: offsets[-1]]
+        _drop_stop_words(scanned.tokens, scanned.offsets, codes, votes, terms, links, figures, offsets)
+        terms, links, figures = (
+            terms[: offsets[-1]].copy(),
+            links[: offsets[-1]].copy(),
+            figures[1 : offsets[-1] + 1].copy(),
+        )
         if given := {row: tokens for row, tokens in enumerate(documents) if not isinstance(tokens, str)}:
             lengths = np.zeros(len(documents), np.int64)
             lengths[list(given)] = [len(tokens) for tokens in given.values()]
             places = np.repeat(offsets[:-1], lengths)
             numbers = [self._number(token) for tokens in given.values() for token in tokens]
             terms, links = np.insert(terms, places, numbers), np.insert(links, places, GIVEN)
+            figures = np.insert(figures, places, 0)
             offsets += offsets_of(lengths)
-        return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links)
+        return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links, figures)
 
 
 @kernel
 def _drop_stop_words(
-    tokens: Ints, starts: Ints, codes: Ints, votes: Ints, terms: Ints, links: Ints, offsets: Ints
+    tokens: Ints, starts: Ints, codes: Ints, votes: Ints, terms: Ints, links: Ints, figures: Ints, offsets: Ints
 ) -> None:
     """Each document gets the stop list that it matches best: "die" and "war" are news only in English."""
     count = 0
@@ -121,6 +138,7 @@ def _drop_stop_words(
             dropped = code >> language & 1
             # Written whether it stays or not: a branch here would be mispredicted at every other word.
             terms[count], links[count] = code >> 8, link
+            figures[count] += (code >> 8) * (code & ALWAYS == ALWAYS) * (link < SENTENCE_START)  # One place on.
             count += 1 - dropped
             link = dropped * max(link, APART + tokens[token] * (tokens[token] <= NEW_LINE))
         offsets[document + 1] = count

@@ -4,10 +4,9 @@ import pytest
 from core.corpus import Corpus
 from core.lda.counts import smoothed
 from core.parallel import Threads
-from core.text.copies import find_copies
 from core.text.options import TextOptions
 from core.text.survey import survey
-from tests.samples import LABELS, TEXTS, trained
+from tests.samples import LABELS, TEXTS, as_tokens, trained
 
 FOOTER = "Subscribe to the Gazette newsletter for exclusive puzzles, crosswords and podcasts."
 STORY = (
@@ -50,16 +49,39 @@ def test_neither_becomes_a_topic_and_every_document_keeps_its_mixture(dirty):
     np.testing.assert_array_equal(inference.theta[1], result.model.infer(TEXTS[1:2], Threads()).theta[0])
 
 
-def test_a_long_disclaimer_does_not_make_short_items_copies():
-    disclaimer = " ".join(f"Clause {a}{b} binds recipient {b}{a} forever." for a in "bcdfg" for b in "hjk")
-    short = [text.split("\n")[0] for text in TEXTS[:90]]
-    found = surveyed([f"{text}\n\n{disclaimer}" for text in short + TEXTS[90:]])
+DISCLAIMER = " ".join(f"Clause {a}{b} binds recipient {b}{a} forever." for a in "bcdfg" for b in "hjk")
+HEADLINES = [text.split("\n")[0] for text in TEXTS]
+
+
+@pytest.mark.parametrize("deduplicate", [True, False])
+@pytest.mark.parametrize(("texts", "every"), [(TEXTS, 1), (TEXTS, 2), (TEXTS, 9), (HEADLINES, 1)])
+def test_a_long_disclaimer_does_not_make_short_items_copies(texts, every, deduplicate):
+    texts = [text if row % every else f"{text}\n\n{DISCLAIMER}" for row, text in enumerate(texts)]
+    found = survey([texts], [], TextOptions(deduplicate=deduplicate), Threads())
     assert found.first_copy.tolist() == list(range(180))
+    assert len(found.boilerplate) == 15 * deduplicate
 
 
-def test_a_byline_is_boilerplate_but_a_short_sentence_is_not():
-    found = surveyed([f"Staff Reporter\n{text} Police agreed." for text in TEXTS])
-    assert [[found.terms[term] for term in line.terms] for line in found.boilerplate] == [["staff", "reporter"]]
+def test_a_wire_story_under_other_headlines_is_copies_and_not_boilerplate():
+    found = surveyed(TEXTS + [f"{headline}\n\n{STORY}" for headline in HEADLINES[:30]])
+    assert (found.first_copy[180:].tolist(), found.boilerplate) == ([180] * 30, [])
+
+
+def test_short_passages_are_boilerplate_only_where_boilerplate_stands():
+    texts = [
+        f"Staff Reporter\n{text.replace('. ', '. Police agreed. ', 1)} Copyright Gazette. All rights reserved."
+        for text in TEXTS
+    ]
+    found = surveyed(texts)
+    passages = {" ".join(found.terms[term] for term in passage.terms) for passage in found.boilerplate}
+    assert passages == {"staff reporter", "copyright gazette", "rights reserved"}
+
+
+def test_reports_that_differ_in_their_figures_are_neither_copies_nor_boilerplate():
+    report = "Net profit {} mln vs loss {}.5 mln dlrs.\nShr {} cts vs {} cts".format
+    reports = [report(n, n + 7, 3 * n, n + 500) for n in range(60)]
+    found = surveyed(reports + [f"{text}\n{line}" for text, line in zip(TEXTS, reports, strict=False)])
+    assert (found.first_copy.tolist(), found.boilerplate) == (list(range(120)), [])
 
 
 def test_stock_sentences_that_are_the_whole_story_are_kept():
@@ -69,4 +91,5 @@ def test_stock_sentences_that_are_the_whole_story_are_kept():
 
 def test_texts_over_a_small_vocabulary_are_copies_only_if_equal():
     rows = np.random.default_rng(0).integers(5, size=(50, 300))
-    assert find_copies(Corpus.from_lists([*rows, rows[7], [], []], 5), Threads()).tolist() == [*range(50), 7, 51, 52]
+    documents = as_tokens(Corpus.from_lists([*rows, rows[7], [], []], 5))
+    assert surveyed(documents).first_copy.tolist() == [*range(50), 7, 51, 52]

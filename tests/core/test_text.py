@@ -66,6 +66,20 @@ def test_news_survives_and_noise_does_not(text, expected):
     assert terms(text) == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("es", "Sin embargo, EE. UU. y EEUU mantienen el embargo", "eeuu eeuu mantienen embargo"),
+        ("pt", "Eles são de São Paulo", "São paulo"),
+        ("de", "Bürger*innen, z.B. in Köln", "bürger köln"),
+        ("fr", "c'est-à-dire au-delà de Paris", "paris"),
+        ("en", "The 49ers won 3rd place", "49ers won place"),
+    ],
+)
+def test_idioms_go_and_names_stay(language, text, expected):
+    assert terms(text, language) == expected.split()
+
+
 def test_hindi_words_stay_whole():
     assert terms("प्रधानमंत्री ने बजट पेश किया", "hi") == ["प्रधानमंत्री", "बजट", "पेश"]
 
