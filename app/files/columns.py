@@ -41,8 +41,21 @@ def _sample(table: Table) -> Sample:
         for name, value in row.items() if isinstance(row, dict) else ():
             values = sample[name]
             if value not in (None, "", []):
+                value = joined_paragraphs(value) or value
                 values.append(value[:_SAMPLE_CHARACTERS] if isinstance(value, str | list) else value)
     return dict(sample)
+
+
+def joined_paragraphs(value: Any) -> str:
+    """A story that comes as a list of paragraphs, or of blocks that each have a text. Otherwise nothing."""
+    if not isinstance(value, list):
+        return ""
+    pieces = [piece for item in value for piece in (_texts_of(item) if isinstance(item, dict) else [item])]
+    return "\n\n".join(pieces) if is_prose(pieces) else ""
+
+
+def _texts_of(block: dict[str, Any]) -> list[str]:
+    return [text for name, text in block.items() if isinstance(text, str) and role_of(name) == "text"]
 
 
 def _find_named(table: Table, sample: Sample, role: str, wanted: str) -> str | None:

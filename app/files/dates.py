@@ -10,12 +10,15 @@ from app.errors import ApiError
 from app.files.names import plain
 
 _NUMBER = re.compile(r"\d{1,14}(?:[.,]\d+)?", re.ASCII)
+_YEAR_FIRST = re.compile(r"\d{4}[./-]")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _SPACED_DAY_AND_MONTH = re.compile(r"(\d\d?)( )(\d\d?) (\d{4})\b")
 _EAST_ASIAN = re.compile(r"(\d{4})\s*[年년]\s*(\d\d?)\s*[月월]\s*(\d\d?)\s*[日일号]?")
 _MONGO = re.compile(r"""\{\s*['"]\$date['"]:\s*['"]?(.+?)['"]?\s*\}""")
 # dateutil reads GMT+3 as POSIX does, three hours behind. People and JavaScript mean ahead.
 _ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^)]*\)$")
+# 14.30 and 14h30 after a date. Python would read the first as 14 hours and 0.3 seconds.
+_OTHER_TIME = re.compile(r"(?<=\S)(?:\s+à)?(?:\s+|(?<=\d)T)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d.])")
 _WORD = re.compile(r"[^\W\d_]+")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -102,7 +105,7 @@ def _readings(text: str) -> tuple[datetime | None, datetime | None]:
     text = unicodedata.normalize("NFKC", text)
     if wrapped := _MONGO.fullmatch(text):
         text = wrapped[1]
-    if found := _DAY_AND_MONTH.search(text) or _SPACED_DAY_AND_MONTH.match(text):
+    if not _YEAR_FIRST.match(text) and (found := _DAY_AND_MONTH.search(text) or _SPACED_DAY_AND_MONTH.match(text)):
         first, _, second, year = found.groups()
         rest = f"{text[: found.start()]} {text[found.end() :]}".strip()
         start = _full_year(int(year))
@@ -145,6 +148,7 @@ def _from_number(number: float) -> datetime:
 
 
 def _from_spelling(text: str) -> datetime:
+    text = _OTHER_TIME.sub(lambda time: f" {':'.join(filter(None, time.groups()))}", text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:

@@ -103,9 +103,22 @@ def _is_document(value: Any, wanted: str | None) -> bool:
     texts = (value for name, value in row.items() if role_of(name) == "text" and name != "message")
     if wanted in row or "tokens" in row or any(isinstance(text, str) for text in texts):
         return True
+    # A story outweighs the captions of its photos, while an envelope says less than the records in it.
+    attached = [child for child in row.values() if _holds_objects(child)]
+    if attached and _characters(list(row.values())) > 3 * _characters(attached):
+        return True
     if any(_is_collection(name, child) for name, child in row.items()):
         return False
     return any(names_words(name) and not _holds_objects(child) for name, child in row.items())
+
+
+def _characters(value: Any, depth: int = 0) -> int:
+    """Of the strings in a value, leaving links aside."""
+    if isinstance(value, str):
+        return 0 if value.startswith(("http://", "https://")) else len(value)
+    if depth > _MAX_DEPTH or not isinstance(value, dict | list):
+        return 0
+    return sum(_characters(child, depth + 1) for child in (value.values() if isinstance(value, dict) else value))
 
 
 def _is_collection(name: str, value: Any) -> bool:

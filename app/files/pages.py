@@ -46,7 +46,8 @@ def read_html(text: Text) -> Table:
         return tag.attributes.get("content") if tag else None
 
     def prose_length(node: LexborNode) -> int:
-        return sum(len(paragraph.text()) for paragraph in node.css("p"))
+        """Menus are links, and a story need not be in <p> tags."""
+        return len("".join(node.text().split())) - sum(len("".join(link.text().split())) for link in node.css("a"))
 
     heading = page.css_first("head > title")
     found = {

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from app.errors import ApiError
-from app.files.columns import METADATA_PREFIX, ROLES, choose_columns
+from app.files.columns import METADATA_PREFIX, ROLES, choose_columns, joined_paragraphs
 from app.files.dates import DateColumn
 from app.files.grids import typed
 from app.files.ids import GuessedIds
@@ -44,7 +44,10 @@ class TableRecords:
             # In JSON, a field may first appear long after the rows that were sampled.
             unused = [role for role in ROLES if role not in named and role not in self._columns.values()]
             self._columns = {role: role for role in unused} | self._columns
-        self._ids_guessed, self._text_guessed = "id" not in named, "text" not in named
+        self._ids_guessed = "id" not in named and table.part.format not in ("rss", "atom")  # A feed declares its ids.
+        self._text_guessed = "text" not in named
+        if self._text_guessed and "text" not in table.part.fields and "title" in table.part.fields:
+            report.note(f"No column of {table.part.name} looks like text, only titles. If one is, set `text_field`.")
         self._dates = DateColumn(self._columns.get("date", ""), options.day_first, self._date_values)
         self._doubts: Counter[str] = Counter()
         self._first_places: dict[str, str] = {}
@@ -77,7 +80,7 @@ class TableRecords:
         fields: dict[str, Any] = {}
         for role in ("text", "title"):
             if role in values:
-                fields[role] = _as_string(values[role], "\n\n")
+                fields[role] = joined_paragraphs(values[role]) or _as_string(values[role], "\n\n")
         for name, kinds in (("tokens", {str}), ("vector", {int, float})):
             if isinstance(row.get(name), list):
                 if not set(map(type, row[name])) <= kinds:
@@ -89,6 +92,8 @@ class TableRecords:
             return "It has neither text nor title."
         self._check_length(len(text) + len(title) + sum(map(len, tokens)), place)
 
+        if isinstance(values.get("id"), float) and abs(values["id"]) >= 2**63:
+            return "Its id is a number too long to be read exactly. Write it in quotes."
         for role in ("id", "label"):
             if role in values and (key := self._as_key(values[role])):
                 fields[role] = key

@@ -74,3 +74,10 @@ def test_day_first_settles_it_and_leaves_iso_dates_alone():
 def test_a_date_that_contradicts_day_first_is_noted():
     _, report = read(dated("01/02/2024", "03/25/2024"), "a.csv", day_first=True)
     assert "`day_first`" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["25.03.2024 14.30", "2024-03-25T14.30.00", "25. März 2024, 14.30 Uhr", "25 mars 2024 à 14h30"]
+)
+def test_times_without_a_colon(spelling):
+    assert documents(dated(spelling), "a.csv")[0]["date"] == datetime(2024, 3, 25, 14, 30, tzinfo=UTC)

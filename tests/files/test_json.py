@@ -99,3 +99,25 @@ def test_a_value_that_is_nested_too_deeply_is_refused(depth):
 def test_broken_json_is_refused(content):
     error = refusal(content, "a.json")
     assert (error.status, error.code) == (422, "invalid_json")
+
+
+LONG = "The new bridge over the river opened to traffic this morning after six years of work."
+
+
+@pytest.mark.parametrize("as_file", [json.dumps, as_json_lines])
+@pytest.mark.parametrize(
+    "story",
+    [
+        {"nr": 1, "sisu": LONG, "images": [{"description": "The town hall"}]},
+        {"title": "Bridge", "description": LONG, "items": [{"title": "photo one"}]},
+        {"headline": "Bridge", "paragraphs": [LONG]},
+        {"headline": "Bridge", "content_elements": [{"type": "text", "content": LONG}, {"type": "image"}]},
+    ],
+)
+def test_a_story_is_found_beside_captions_and_in_paragraphs(story, as_file):
+    assert [document["text"] for document in documents(as_file([story, story]), "a.json")] == [LONG, LONG]
+
+
+def test_an_id_is_never_rounded():
+    lines = as_json_lines([{"id": 2**64 - 1, "text": "One"}, {"id": 10**23 + 1, "text": "Two"}])
+    assert [document["id"] for document in documents(lines, "a.jsonl")] == [str(2**64 - 1)]

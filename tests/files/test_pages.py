@@ -114,3 +114,9 @@ def test_what_cannot_be_read_is_refused_by_name(content, name, status, code):
     error = refusal(content, name)
     assert (error.status, error.code) == (status, code)
     assert name in error.detail
+
+
+def test_a_teaser_does_not_displace_a_story_without_paragraph_tags():
+    story = "The new bridge opened this morning.<br><br>It took six years to build, and cost twice the estimate."
+    page = f"<html><body><div>{story}</div><aside><article><p>Ten summer recipes</p></article></aside></body></html>"
+    assert "six years" in documents(page, "a.html")[0]["text"]
