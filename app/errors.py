@@ -34,6 +34,6 @@ def explain(errors: Sequence[Any], skip: int = 0) -> str:
         path = [part for part in error["loc"][skip:] if not _UNION_BRANCH.match(str(part))]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in path).lstrip(".")
         message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
-        reasons.setdefault(place, f"`{place}`: {message}" if place else f"The request: {message}")
+        reasons.setdefault(place, f"`{place}`: {message}" if place else message[:1].upper() + message[1:])
     shown = list(reasons.values())[:_MOST_REASONS]
     return "; ".join(shown) + (f"; and more, {len(errors):,} in all." if len(reasons) > len(shown) else ".")

@@ -6,10 +6,10 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.options import Name, Options
+from core.options import WITHOUT_NUL, Options
 
 Item = TypeVar("Item", bound=BaseModel)
-Title = Annotated[Name, Field(max_length=1_000)]
+Title = Annotated[str, Field(max_length=1_000), WITHOUT_NUL]
 
 
 def example(**fields: Any) -> ConfigDict:

@@ -90,6 +90,7 @@ bodies = Table(
     schema,
     Column("version", RowId, primary_key=True, autoincrement=False),
     Column("text", Text),
+    Column("visible", Text),  # Title and text as a reader sees them, if they hold markup. For searching.
     Column("tokens", Json),
     Column("vector", Json),
 )

@@ -12,6 +12,7 @@ def upgrade() -> None:
         "bodies",
         sa.Column("version", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
         sa.Column("text", sa.Text()),
+        sa.Column("visible", sa.Text()),
         sa.Column("tokens", sa.JSON(none_as_null=True)),
         sa.Column("vector", sa.JSON(none_as_null=True)),
         sa.PrimaryKeyConstraint("version", name=op.f("pk_bodies")),

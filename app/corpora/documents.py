@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictF
 
 from app.errors import ApiError
 from app.schemas import Title
-from core.options import Name, Number, Options
+from core.options import WITHOUT_NUL, Name, Number, Options
 from core.text.clean import join_title
 from core.text.terms import Document
 
@@ -53,7 +53,7 @@ class DocumentFields(Options):
         None, description="The caller's own id. A number is taken as its digits."
     )
     text: Prose | None = Field(None, description="Plain text or HTML.")
-    tokens: list[Annotated[Title, Field(min_length=1)]] | None = Field(
+    tokens: list[Annotated[str, Field(min_length=1, max_length=1_000), WITHOUT_NUL]] | None = Field(
         None, description="In place of `text`: ready-made tokens, used exactly as given."
     )
     title: Prose | None = Field(None, description="Modelled with the text, but not with `tokens`.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
@@ -14,6 +14,7 @@ from app.corpora.schemas import Changes, CorpusView, DocumentBatch, DocumentView
 from app.corpora.uploads import Incoming, as_sent, staging
 from app.errors import ApiError, explain
 from app.files.reading import Reading, ReadOptions, Record
+from app.routing import JsonRoute, one_file_only
 from app.schemas import Page, PagingQuery
 from app.service import Service, TheService
 
@@ -27,7 +28,7 @@ class FileForm(ReadOptions):
 
 
 register_url_convertor("any", AnyText())
-router = APIRouter(prefix="/corpora", tags=["Corpora"])
+router = APIRouter(prefix="/corpora", tags=["Corpora"], route_class=JsonRoute)
 
 
 @router.post("", status_code=201, summary="Create a corpus")
@@ -64,7 +65,7 @@ def add_documents(corpus_id: str, request: DocumentBatch, service: TheService) -
     return _add(service, corpus_id, as_sent(request.documents))
 
 
-@router.post("/{corpus_id}/files", summary="Add the documents in a file")
+@router.post("/{corpus_id}/files", summary="Add the documents in a file", dependencies=[Depends(one_file_only)])
 def add_file(
     corpus_id: str, form: Annotated[FileForm, Form(media_type="multipart/form-data")], service: TheService
 ) -> FileChanges:
@@ -110,4 +111,5 @@ def _validated(records: Iterable[Record]) -> Iterator[Incoming]:
         try:
             yield DocumentFields.model_validate(record.fields), record.id_guessed
         except ValidationError as error:
-            raise ApiError(422, "invalid_document", f"In {record.place}, {explain(error.errors())}") from error
+            fix = "Correct it or, if a column was misread, name the right one or `-` in a field such as `label_field`."
+            raise ApiError(422, "invalid_document", f"In {record.place}: {explain(error.errors())} {fix}") from error

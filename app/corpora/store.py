@@ -25,9 +25,12 @@ def create_corpus(connection: Connection, name: str | None) -> str:
 
 
 def find_corpus(connection: Connection, corpus_id: str, lock: bool = False) -> Row[*tuple[Any, ...]]:
-    """A writer locks the corpus before any of its models."""
+    """A writer locks the corpus before any of its models.
+
+    The lock spares the key: PostgreSQL shares that with whoever updates a model twice, which would deadlock.
+    """
     query = select(corpora).where(corpora.c.id == corpus_id)
-    row = connection.execute(query.with_for_update() if lock else query).first()
+    row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
     if row is None:
         raise not_found("corpus", corpus_id, "/corpora")
     return row

@@ -11,22 +11,25 @@ from app.corpora.schemas import DocumentBatch
 from app.errors import ApiError
 from app.inference.results import evaluate, infer
 from app.inference.schemas import BatchRequest, BatchResult, Evaluation, InferRequest, InferResult
+from app.routing import JsonRoute
 from app.service import Service, TheService
 from core.model import Model
+from core.parallel import Threads
 
 _MOST_SHARES = 20_000_000
 """Documents × topics in one request."""
 _MOST_DOCUMENTS = 100_000
 _QUICK_WORK, _DRAW_OVERHEAD = 100_000_000, 100
 """A few milliseconds of sampling. Less is done on the event loop, since waking a thread would cost as much."""
+_ALONE = Threads()  # One document must not wait for the shared threads behind a batch.
 
-router = APIRouter(prefix="/models/{model_id}", tags=["Inference"])
+router = APIRouter(prefix="/models/{model_id}", tags=["Inference"], route_class=JsonRoute)
 
 
 @router.post("/infer", response_model=InferResult, summary="Fold in one document")
 async def infer_one(model_id: str, request: InferRequest, service: TheService) -> Response:
     def answer(model: Model) -> Response:
-        (result,) = infer(model, model_id, [request], request, service.threads)
+        (result,) = infer(model, model_id, [request], request, _ALONE)
         return Response(orjson.dumps(result), media_type="application/json")
 
     check_lengths([request], service.settings.max_document_characters)

@@ -89,7 +89,8 @@ def fenced(database: Database, lease: Lease) -> Iterator[Connection]:
 def finish(database: Database, lease: Lease, revision: int, **values: Any) -> None:
     """End a job that read `revision` of its corpus, and queue another for whatever has changed since."""
     with database.write() as connection:
-        latest = connection.scalar(select(corpora.c.revision).where(corpora.c.id == lease.corpus_id).with_for_update())
+        revision_now = select(corpora.c.revision).where(corpora.c.id == lease.corpus_id)
+        latest = connection.scalar(revision_now.with_for_update(key_share=True))
         following = NO_JOB | {"job": None if latest == revision else Job.FOLLOW, "followed_revision": revision}
         if not _update(connection, lease, **following, **values):
             raise LeaseLostError

@@ -84,6 +84,7 @@ class Worker(threading.Thread):
 
         outcome = self._supervise(lease) if lease.attempt <= MOST_ATTEMPTS else _GAVE_UP
         if isinstance(outcome, Failure):
+            _log.warning("The job to %s model %s failed: %s", lease.job, lease.model_id, outcome.code)
             leases.fail(self._database, lease, outcome)
         elif outcome is Outcome.RETRY:
             stopping = self._stopping.is_set()

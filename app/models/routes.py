@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Header, Query, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Header, Query, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -14,6 +14,7 @@ from app.models.chunks import load_files
 from app.models.schemas import UNFINISHED, MetricsView, ModelView, NewModel
 from app.models.submission import submit
 from app.models.transfer import export_model, import_model
+from app.routing import JsonRoute, one_file_only
 from app.schemas import Page, PagingQuery, Title, download
 from app.service import Service, TheService
 from core.model_files import METRICS
@@ -21,7 +22,7 @@ from core.options import Options
 
 _POLL_SECONDS = 0.1
 
-router = APIRouter(prefix="/models", tags=["Models"])
+router = APIRouter(prefix="/models", tags=["Models"], route_class=JsonRoute)
 
 
 class ImportForm(Options):
@@ -41,7 +42,7 @@ def create_model(
     return model
 
 
-@router.post("/import", status_code=201, summary="Import an exported model")
+@router.post("/import", status_code=201, summary="Import an exported model", dependencies=[Depends(one_file_only)])
 def import_zip(
     form: Annotated[ImportForm, Form(media_type="multipart/form-data")], response: Response, service: TheService
 ) -> ModelView:

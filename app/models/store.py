@@ -15,6 +15,7 @@ from app.tables import documents, lineages, models
 from core.manifest import Config, Manifest
 
 ModelRow = Row[*tuple[Any, ...]]
+_STALLED = "Folding in the pending documents failed: see the worker's log. The corpus's next change tries again."
 
 
 def insert_model(connection: Connection, next_topic_id: int, **values: Any) -> str:
@@ -65,6 +66,8 @@ def describe_model(connection: Connection, model: ModelRow) -> ModelView:
             changed = (documents.c.corpus_id == corpus.id, documents.c.revision > model.trained_revision)
             facts["pending_documents"], num_added = connection.execute(select(pending, added).where(*changed)).one()
             facts["deleted_since_training"] = facts["num_documents"] + num_added - corpus.num_documents
+            if facts["pending_documents"] and model.job is None:
+                facts["notes"] = [*facts["notes"], _STALLED]
     return ModelView(**facts, algorithm=config.algorithm, num_topics=config.num_topics)
 
 

@@ -1,10 +1,11 @@
 """Which of a model's documents a caller wants."""
 
+import re
 from datetime import date, datetime, time
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, Connection, Text, case, cast, exists, func, or_
+from sqlalchemy import ColumnElement, Connection, Text, case, cast, exists, func
 
 from app.corpora.documents import Moment, parse_moment
 from app.database import is_sqlite
@@ -14,6 +15,7 @@ from core.options import Options
 
 _METADATA = "metadata."
 _MOST_CONDITIONS = 100
+_SEARCH_TERM = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
 
 
 def _through_the_day(value: Any) -> datetime:
@@ -33,18 +35,21 @@ class DocumentFilter(Options):
     to: Annotated[datetime, BeforeValidator(_through_the_day)] | None = Field(
         None, description="Inclusive. A date alone takes in that whole day, in UTC."
     )
-    q: Title | None = Field(None, description="Documents whose title or text holds all these words, in any case.")
+    q: Title | None = Field(None, description="Documents whose title or text holds these words or quoted phrases.")
 
     @model_validator(mode="after")
     def _has_usable_filters(self) -> "DocumentFilter":
         if unknown := [name for name in self.model_extra or () if not name.startswith(_METADATA)]:
             raise ValueError(f"`{unknown[0][:100]}` is not a filter; for a field of yours, write `metadata.KEY`")
-        if len((self.q or "").split()) + len(self.model_extra or ()) > _MOST_CONDITIONS:
+        if len(self._search_terms()) + len(self.model_extra or ()) > _MOST_CONDITIONS:
             raise ValueError(f"give at most {_MOST_CONDITIONS} search words and metadata filters")
         return self
 
+    def _search_terms(self) -> list[str]:
+        return [phrase or word for phrase, word in _SEARCH_TERM.findall(self.q or "")]
+
     def conditions(self, connection: Connection) -> list[ColumnElement[bool]]:
-        conditions = [_holds(word) for word in dict.fromkeys((self.q or "").split())]
+        conditions = [_holds(word) for word in self._search_terms()]
         for name, values in (self.model_extra or {}).items():
             choices = values if isinstance(values, list) else [values]
             conditions.append(_has_metadata(connection, name.removeprefix(_METADATA), choices))
@@ -62,9 +67,9 @@ class DocumentsQuery(Paging, DocumentFilter):
 
 
 def _holds(word: str) -> ColumnElement[bool]:
-    body = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text))
-    in_body = exists().where(bodies.c.version == documents.c.version, body.icontains(word, autoescape=True))
-    return or_(documents.c.title.icontains(word, autoescape=True), in_body)
+    body = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text), "")
+    readable = func.coalesce(bodies.c.visible, func.coalesce(documents.c.title, "") + "\n" + body)
+    return exists().where(bodies.c.version == documents.c.version, readable.icontains(word, autoescape=True))
 
 
 def _has_metadata(connection: Connection, key: str, choices: list[str]) -> ColumnElement[bool]:

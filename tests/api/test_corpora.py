@@ -136,6 +136,9 @@ def test_a_file_that_fails_after_several_batches_leaves_nothing(api, row_counts)
     )
     problem(upload(api, corpus, "a.png", b"\x89PNG\r\n\x1a\n" + bytes(99)), 415, "unknown_format")
     problem(upload(api, corpus, "a.csv", "text\nx\n", text_feild="text"), 422, "invalid_request")
+    two = [("file", ("a.txt", "storm")), ("file", ("b.txt", "flood"))]
+    assert "zip" in problem(api.post(f"{corpus}/files", files=two), 422, "invalid_request")
+    assert "URL" in problem(api.post(f"{corpus}/files?id_field=x", files=two[:1]), 422, "invalid_request")
     assert row_counts() == before
 
 
@@ -148,3 +151,11 @@ def test_the_report_shows_the_dirt(api):
     assert report["near_duplicate_groups"] == [{"num_documents": 2, "document_ids": ["brief-001", "wire"]}]
     assert report["boilerplate"] == [{"text": FOOTER, "num_documents": 90, "example_id": "brief-002"}]
     assert api.read(f"{api.corpus()}/report")["lengths"] is None
+
+
+def test_polling_a_feed_again_takes_its_corrections(api):
+    feed = "<rss version='2.0'><channel><item><guid>a1</guid><title>{}</title></item></channel></rss>".format
+    corpus = api.corpus()
+    upload(api, corpus, "feed.rss", feed("Three hurt"))
+    assert upload(api, corpus, "feed.rss", feed("Four hurt")).json()["updated"] == 1
+    assert api.read(f"{corpus}/documents/a1")["title"] == "Four hurt"

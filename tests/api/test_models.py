@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -99,7 +100,12 @@ def odd_model(api):
     odd = [
         {"id": "empty", "text": ""},
         {"id": "=1+1", "title": '=HYPERLINK("x")', "text": "ÜBER 100% storm", "date": "2027-01-31T23:30:00Z"},
-        {"id": "fields", "title": "Storm", "metadata": {'a."b': "x", "n": 3, "live": True, "note": " @x"}},
+        {
+            "id": "fields",
+            "title": "Storm",
+            "text": "<a href=x>AT&amp;T</a> caf&eacute;",
+            "metadata": {'a."b': "x", "n": 3, "live": True, "note": " @x"},
+        },
     ]
     return api.train([*odd, *BRIEFS, *[BRIEFS[0] | {"id": f"copy-{n}"} for n in range(30)]])
 
@@ -109,6 +115,9 @@ def odd_model(api):
     [
         ({"limit": 2}, ["empty", "=1+1"]),
         ({"q": "über STORM"}, ["=1+1"]),
+        ({"q": '"at&t café" storm'}, ["fields"]),
+        ({"q": '"café at&t"'}, []),
+        ({"q": "href"}, []),
         ({"q": "%"}, ["=1+1"]),
         ({"from": "2027-01-31", "to": "2027-01-31"}, ["=1+1"]),
         ({"from": "2027-01-01", "to": "2027-01-31T23:00:00Z"}, []),
@@ -224,3 +233,22 @@ def test_bad_queries_and_bodies_are_problems(api, model):
     queries += ["/documents?q=" + "+".join(f"{n:x}" for n in range(300))]
     for query in queries:
         problem(api.get(model + query), 422, "invalid_request")
+
+
+def test_corrections_race_with_training_and_nothing_is_lost(api):
+    corpus = api.corpus(BRIEFS[:30])
+    with ThreadPoolExecutor(1) as pool:
+        training = pool.submit(lambda: [api.train(corpus, params={"iterations": 1}) for _ in range(12)])
+        for number in itertools.count():
+            api.send_json(f"{corpus}/documents", {"documents": [{"id": "brief-001", "text": f"storm {number}"}]})
+            if training.done():
+                break
+    for model in training.result():
+        eventually(lambda path=model: api.read(f"{path}/documents")["total"] == 30)
+
+
+def test_a_large_body_gets_the_same_answers_and_errors(api, model):
+    documents = [ARTICLE] * 12_000
+    assert api.send_json(f"{model}/infer/batch", {"documents": documents})["results"][-1] == api.infer(model, ARTICLE)
+    reply = api.post(f"{model}/infer/batch", json={"documents": [*documents, 1]})
+    assert "documents[12000]" in problem(reply, 422, "invalid_request")
