@@ -138,7 +138,7 @@ models = Table(
     Column("job", Text, index=True),
     Column("attempts", Integer, nullable=False),
     Column("lease_token", Text),
-    Column("lease_expires_at", Double, nullable=False),
+    Column("lease_expires_at", Double, nullable=False),  # Or, for a waiting job, since when it may be claimed.
 )
 
 model_chunks = Table(

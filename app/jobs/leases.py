@@ -44,10 +44,15 @@ class Lease:
         return and_(models.c.id == self.model_id, models.c.lease_token == self.token)
 
 
+def queued(connection: Connection, job: Job) -> dict[str, Any]:
+    """Jobs take turns by when they became free, so a busy corpus's models cannot starve a training."""
+    return NO_JOB | {"job": job, "lease_expires_at": clock(connection)}
+
+
 def claim(database: Database, seconds: float) -> Lease | None:
     with database.read() as connection:  # An idle worker takes no write lock.
-        is_free = and_(models.c.job.in_(list(Job)), models.c.lease_expires_at < clock(connection))
-        oldest = select(models.c.id).where(is_free).order_by(models.c.job == Job.TRAIN, models.c.created_at).limit(1)
+        is_free = and_(models.c.job.in_(list(Job)), models.c.lease_expires_at <= clock(connection))
+        oldest = select(models.c.id).where(is_free).order_by(models.c.lease_expires_at, models.c.created_at).limit(1)
         if connection.scalar(oldest) is None:
             return None
     with database.write() as connection:
@@ -91,8 +96,8 @@ def finish(database: Database, lease: Lease, revision: int, **values: Any) -> No
     with database.write() as connection:
         revision_now = select(corpora.c.revision).where(corpora.c.id == lease.corpus_id)
         latest = connection.scalar(revision_now.with_for_update(key_share=True))
-        following = NO_JOB | {"job": None if latest == revision else Job.FOLLOW, "followed_revision": revision}
-        if not _update(connection, lease, **following, **values):
+        following = NO_JOB if latest == revision else queued(connection, Job.FOLLOW)
+        if not _update(connection, lease, followed_revision=revision, **following, **values):
             raise LeaseLostError
 
 
@@ -118,7 +123,7 @@ def clear_results(connection: Connection, model_id: str) -> None:
 def queue_following(connection: Connection, corpus_id: str) -> None:
     """A model that already has a job catches up when that one finishes."""
     idle = (models.c.corpus_id == corpus_id, models.c.status == Status.READY, models.c.job.is_(None))
-    connection.execute(update(models).where(*idle).values(job=Job.FOLLOW))
+    connection.execute(update(models).where(*idle).values(queued(connection, Job.FOLLOW)))
 
 
 def _update(connection: Connection, lease: Lease, **values: Any) -> bool:

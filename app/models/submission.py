@@ -11,7 +11,7 @@ from app.corpora.documents import check_lengths
 from app.corpora.store import count_distinct, create_corpus, find_corpus
 from app.corpora.uploads import as_sent, staging
 from app.errors import ApiError
-from app.jobs.leases import Job
+from app.jobs.leases import Job, queued
 from app.models.schemas import ModelView, NewModel, ProgressView, Status
 from app.models.store import describe_model, find_model, insert_model
 from app.service import Service
@@ -64,7 +64,7 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
             request_digest=digest,
             status=Status.QUEUED,
             progress=ProgressView(stage="queued").model_dump(),
-            job=Job.TRAIN,
+            **queued(connection, Job.TRAIN),
         )
         model = describe_model(connection, find_model(connection, model_id))
     service.job_queued.set()
