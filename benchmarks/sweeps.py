@@ -20,7 +20,7 @@ from core.warm_up import warm_up_training
 
 SWEEPS, MOST_SWEEPS = 200, 1_000
 TOLERANCE = 0.02
-"""Log-likelihood per token. Runs of one sampler from different seeds differ by about this much."""
+"""Log-likelihood per token. Two runs settle in different modes, so neither can be held to the other exactly."""
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:

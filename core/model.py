@@ -9,16 +9,12 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.attribution import Attribution, attribute
 from core.corpus import Corpus
-from core.errors import InputError
-from core.lda.fold_in import DEFAULT_ITERATIONS
 from core.lda.model import Lda
 from core.manifest import Manifest
 from core.parallel import Threads
 from core.text.pipeline import Encoded, Pipeline
 from core.text.terms import Document
 
-MOST_DRAWS = 100_000_000
-"""Words × iterations that a caller may ask of one inference, beyond the default number of iterations."""
 _LABEL_WORDS = 3
 
 
@@ -58,12 +54,9 @@ class Model:
     def _typical_fits(self) -> Floats:
         return np.array(self.manifest.typical_fits)
 
-    def infer(self, documents: Sequence[Document], threads: Threads, iterations: int = DEFAULT_ITERATIONS) -> Inference:
+    def infer(self, documents: Sequence[Document], threads: Threads, iterations: int | None = None) -> Inference:
         encoded = self.pipeline.encode(documents, threads)
         corpus = encoded.corpus
-        if iterations > DEFAULT_ITERATIONS and iterations * len(corpus.words) > MOST_DRAWS:
-            most = max(DEFAULT_ITERATIONS, MOST_DRAWS // len(corpus.words))
-            raise InputError("too_much_work", f"For {len(corpus.words):,} words, `iterations` can be at most {most:,}.")
         theta = self.lda.theta(corpus, threads, iterations)
         attribution = attribute(corpus, theta, self.lda.topics)
         as_poor = self._typical_fits.searchsorted(document_fits(encoded, attribution), side="right")

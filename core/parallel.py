@@ -39,6 +39,10 @@ class Threads:
         return results + [result for other in others for result in other.result()]
 
 
+ALONE = Threads()
+"""The calling thread, which waits for no other."""
+
+
 def balanced_edges(offsets: Ints, parts: int) -> Ints:
     """`parts` + 1 row numbers that cut rows, whose items start at `offsets`, into equal loads."""
     edges = np.searchsorted(offsets, np.linspace(0, offsets[-1], parts + 1))
@@ -48,7 +52,7 @@ def balanced_edges(offsets: Ints, parts: int) -> Ints:
 
 def row_blocks(offsets: Ints, load: int) -> list[slice]:
     """Runs of rows with about `load` items each: an even number of them, if more than one, and at most 64."""
-    if offsets[-1] < 2 * load:
+    if offsets[-1] < 2 * load or len(offsets) <= 2:
         return [slice(0, len(offsets) - 1)]
     edges = balanced_edges(offsets, min(64, int(offsets[-1]) // load // 2 * 2))
     return [slice(start, stop) for start, stop in pairwise(edges.tolist())]

@@ -10,7 +10,7 @@ from app.corpora.snapshot import Snapshot
 from app.schemas import Paging, example
 from app.service import Service
 from core.arrays import Ints
-from core.parallel import Threads
+from core.parallel import ALONE
 from core.progress import unreported
 from core.text.boilerplate import Boilerplate
 from core.text.languages import language_of
@@ -129,7 +129,7 @@ def _quote(boilerplate: Boilerplate, document: Document, survey: Survey) -> str:
     """The passage as it was written: the sentences and lines of its example that hold its terms."""
     terms, pieces = [survey.terms[term] for term in boilerplate.terms], _SENTENCE_END.split(str(document))
     reader = TermReader(survey.lexicon, list(dict.fromkeys(terms)))
-    read, wanted = reader.read(pieces, Threads()).terms, [reader.numbers[term] for term in terms]
+    read, wanted = reader.read(pieces, ALONE).terms, [reader.numbers[term] for term in terms]
     numbers = read.words.tolist()
     starts = [at for at in range(len(numbers)) if numbers[at] == wanted[0] and numbers[at : at + len(wanted)] == wanted]
     spans = [read.offsets.searchsorted([at, at + len(wanted) - 1], side="right") - 1 for at in starts]

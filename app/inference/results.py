@@ -4,17 +4,24 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 
 from app.corpora.documents import DocumentFields
+from app.errors import ApiError
 from app.inference.schemas import Evaluation, InferOptions
+from core.arrays import offsets_of
 from core.attribution import supporting_words
+from core.lda.fold_in import MOST_ITERATIONS
 from core.metrics.external import external_scores
 from core.metrics.held_out import complete
 from core.metrics.report import NO_LABELS
 from core.model import Model, strongest_topics
-from core.parallel import Threads
+from core.parallel import ALONE, Threads, row_blocks
 
 _MOST_TAGS, _LEAST_TAG_WEIGHT = 5, 0.1
+_BLOCK_CHARACTERS, _CHARACTERS_FOR_A_RESULT = 40_000, 200
+_MOST_WORK = 1_000_000_000
+"""Characters × iterations in one request, beyond the default number of iterations."""
 _NO_KNOWN_WORDS = {
     "status": "no_known_words",
     "theta": None,
@@ -26,9 +33,24 @@ _NO_KNOWN_WORDS = {
 
 def infer(
     model: Model, model_id: str, documents: Sequence[DocumentFields], options: InferOptions, threads: Threads
+) -> bytes:
+    """`InferResult`s in JSON, with commas between. One thread reads text, under the GIL, while another samples."""
+    offsets = offsets_of(np.array([document.length + _CHARACTERS_FOR_A_RESULT for document in documents], np.int64))
+    most = max(MOST_ITERATIONS, _MOST_WORK // max(1, int(offsets[-1])))
+    if options.iterations and options.iterations > most:
+        raise ApiError(422, "too_much_work", f"For this much text, `iterations` can be at most {most:,}.")
+
+    def answer(rows: slice) -> bytes:
+        return b",".join(map(orjson.dumps, _results(model, model_id, documents[rows], options)))
+
+    return b",".join(filter(None, threads.map(answer, row_blocks(offsets, _BLOCK_CHARACTERS))))
+
+
+def _results(
+    model: Model, model_id: str, documents: Sequence[DocumentFields], options: InferOptions
 ) -> Iterator[dict[str, Any]]:
-    """`InferResult`s as dictionaries for orjson: building and dumping the models would cost more than sampling."""
-    inference = model.infer([document.content for document in documents], threads, options.iterations)
+    """Dictionaries, since building and dumping pydantic models would cost more than the sampling."""
+    inference = model.infer([document.content for document in documents], ALONE, options.iterations)
     corpus, theta, offsets = inference.corpus, inference.theta, inference.corpus.offsets.tolist()
     ids, labels, vocabulary = model.manifest.topic_ids, model.labels, model.pipeline.vocabulary
     tags = np.ascontiguousarray((-theta).argsort(axis=1, kind="stable")[:, : options.top_k or _MOST_TAGS])

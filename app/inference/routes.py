@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import orjson
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -13,15 +12,15 @@ from app.inference.results import evaluate, infer
 from app.inference.schemas import BatchRequest, BatchResult, Evaluation, InferRequest, InferResult
 from app.routing import JsonRoute
 from app.service import Service, TheService
+from core.lda.fold_in import FEWEST_ITERATIONS
 from core.model import Model
-from core.parallel import Threads
+from core.parallel import ALONE
 
 _MOST_SHARES = 20_000_000
 """Documents × topics in one request."""
 _MOST_DOCUMENTS = 100_000
 _QUICK_WORK, _DRAW_OVERHEAD = 100_000_000, 100
 """A few milliseconds of sampling. Less is done on the event loop, since waking a thread would cost as much."""
-_ALONE = Threads()  # One document must not wait for the shared threads behind a batch.
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Inference"], route_class=JsonRoute)
 
@@ -29,19 +28,19 @@ router = APIRouter(prefix="/models/{model_id}", tags=["Inference"], route_class=
 @router.post("/infer", response_model=InferResult, summary="Fold in one document")
 async def infer_one(model_id: str, request: InferRequest, service: TheService) -> Response:
     def answer(model: Model) -> Response:
-        (result,) = infer(model, model_id, [request], request, _ALONE)
-        return Response(orjson.dumps(result), media_type="application/json")
+        return Response(infer(model, model_id, [request], request, ALONE), media_type="application/json")
 
     check_lengths([request], service.settings.max_document_characters)
     model = service.models.peek(model_id) or await run_in_threadpool(service.models.get, model_id)
-    is_quick = request.length * request.iterations * (len(model.labels) + _DRAW_OVERHEAD) < _QUICK_WORK
+    iterations = request.iterations or FEWEST_ITERATIONS
+    is_quick = request.length * iterations * (len(model.labels) + _DRAW_OVERHEAD) < _QUICK_WORK
     return answer(model) if is_quick else await run_in_threadpool(answer, model)
 
 
 @router.post("/infer/batch", response_model=BatchResult, summary="Fold in many documents")
 def infer_batch(model_id: str, request: BatchRequest, service: TheService) -> Response:
     model = _model_for(service, model_id, request.documents)
-    results = b",".join(map(orjson.dumps, infer(model, model_id, request.documents, request, service.threads)))
+    results = infer(model, model_id, request.documents, request, service.threads)
     return Response(b'{"results":[%b]}' % results, media_type="application/json")
 
 

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 from app.corpora.documents import DocumentFields, NewDocuments
 from app.corpora.schemas import EXAMPLE_DOCUMENT, EXAMPLE_ID
 from app.schemas import example, example_of
-from core.lda.fold_in import DEFAULT_ITERATIONS
 from core.metrics.external import ExternalScores
 from core.options import Count, Options
 
@@ -16,7 +15,9 @@ DocumentStatus = Literal["ok", "no_known_words"]
 
 class InferOptions(Options):
     top_k: Count | None = Field(None, ge=1, description="Show this many topics. By default, those worth showing.")
-    iterations: Count = Field(DEFAULT_ITERATIONS, ge=1, le=100_000, description="Gibbs sweeps. More give less noise.")
+    iterations: Count | None = Field(
+        None, ge=1, le=100_000, description="Gibbs sweeps. More give less noise. By default 12 to 40."
+    )
     assignments: bool = Field(False, description="Add each known word's topic.")
 
 

@@ -16,7 +16,7 @@ from app.topics.schemas import DocumentTopics, Representative, TopicDetail, Topi
 from core.metrics.report import Metrics
 from core.model import Model
 from core.model_files import METRICS
-from core.parallel import Threads
+from core.parallel import ALONE
 
 _REPRESENTATIVES, _CANDIDATES, _MOST_CANDIDATES = 10, 50, 1_000
 _MOST_OVERLAP = 0.5
@@ -93,7 +93,7 @@ def _representatives(connection: Connection, model: Model, model_id: str, topic_
     seen: list[set[int]] = []
     with connection.execute(strongest.limit(_MOST_CANDIDATES).execution_options(yield_per=_CANDIDATES)) as rows:
         for row in rows:
-            encoded = model.pipeline.encode([content_of(row.title, row.text, row.tokens)], Threads())
+            encoded = model.pipeline.encode([content_of(row.title, row.text, row.tokens)], ALONE)
             words = set(encoded.corpus.words.tolist())
             if all(len(words & other) < _MOST_OVERLAP * len(words | other) for other in seen):
                 text = " ".join(row.tokens or str(content_of(None, row.text, None)).split())

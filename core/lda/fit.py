@@ -23,7 +23,7 @@ from core.progress import Progress
 
 _CHECK_EVERY = 5
 _FEWEST_SWEEPS, _MOST_SWEEPS = 40, 1_000
-_CHEAP_DRAWS = 20_000_000
+_CHEAP_DRAWS, _MOST_CHEAP_SWEEPS = 20_000_000, 300
 """A small corpus's likelihood is too noisy to judge early, and this many draws take a fraction of a second."""
 _LEVEL = 0.001
 """Converged, once the log-likelihood per token gains less than this a sweep, over the last third of the sweeps."""
@@ -97,7 +97,7 @@ class _Chain:
 
     def __init__(self, sampler: Sampler, params: LdaParams, threads: Threads, progress: Progress) -> None:
         self.sampler, self._learns, self._threads, self._progress = sampler, params.optimize_priors, threads, progress
-        self._fewest = int(np.clip(_CHEAP_DRAWS // len(sampler.topics), _FEWEST_SWEEPS, _MOST_SWEEPS // 2))
+        self._fewest = int(np.clip(_CHEAP_DRAWS // len(sampler.topics), _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
         self.sweeps, self.planned = 0, params.iterations or 2 * self._fewest
         self.trace: list[tuple[int, float]] = []
 

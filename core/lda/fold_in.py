@@ -27,20 +27,25 @@ from core.simd import (
     store,
 )
 
-DEFAULT_ITERATIONS = 16
+FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 12, 40, 1_500
+"""By default a short document gets more sweeps: its shares are noisier, and its sweeps cost little."""
 CHAINS = 4
 
 
-def fold_in(corpus: Corpus, word_topic: Floats, alpha: Floats, seed: int, iterations: int, threads: Threads) -> Floats:
+def fold_in(
+    corpus: Corpus, word_topic: Floats, alpha: Floats, seed: int, iterations: int | None, threads: Threads
+) -> Floats:
     """θ, documents × topics. A row depends on its own words and the seed, and on nothing else.
 
     `word_topic` is φ transposed, as `padded` gives it.
     """
     theta = np.empty((len(corpus), len(alpha)))
 
+    fewest, most = iterations or FEWEST_ITERATIONS, iterations or MOST_ITERATIONS
+
     def fold(rows: slice) -> None:
         offsets = corpus.offsets[rows.start : rows.stop + 1]
-        _fold_in(corpus.words, offsets, word_topic, alpha, seed, iterations, theta[rows])
+        _fold_in(corpus.words, offsets, word_topic, alpha, seed, fewest, most, theta[rows])
 
     threads.map(fold, row_blocks(corpus.offsets, 1_000))
     return theta
@@ -53,7 +58,8 @@ def _fold_in(
     word_topic: Floats,
     alphas: Floats,
     seed: int,
-    iterations: int,
+    fewest: int,
+    most: int,
     theta: Floats,
 ) -> None:
     num_topics, width, longest = len(alphas), word_topic.shape[1], 0
@@ -65,11 +71,12 @@ def _fold_in(
     for k in range(num_topics):
         padded_alphas[k] = alphas[k]
     phi, alpha, n_dk, running = pointer(word_topic), pointer(padded_alphas), pointer(counts), pointer(sums)
-    topic, expected, burn_in = pointer(topics), pointer(recent), iterations // 2
+    topic, expected = pointer(topics), pointer(recent)
 
     for document in range(len(offsets) - 1):
         start, length = offsets[document], offsets[document + 1] - offsets[document]
-        word = pointer(words[start:])
+        iterations = max(fewest, min(most, _USUAL_DRAWS // max(1, length)))
+        word, burn_in = pointer(words[start:]), iterations // 2
         state: Any = scramble(np.uint64(seed))
         for token in range(length):
             state = scramble(state + np.uint64(word[token] + 1))

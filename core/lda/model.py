@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from core.arrays import Floats
 from core.corpus import Corpus
 from core.lda.counts import smoothed
-from core.lda.fold_in import DEFAULT_ITERATIONS, fold_in
+from core.lda.fold_in import fold_in
 from core.parallel import Threads
 from core.topics import Topics
 
@@ -17,5 +17,5 @@ class Lda:
         totals = topic_word_counts.sum(axis=1, dtype=np.float64)
         self.topics = Topics(smoothed(topic_word_counts, beta), totals / totals.sum())
 
-    def theta(self, corpus: Corpus, threads: Threads, iterations: int = DEFAULT_ITERATIONS) -> Floats:
+    def theta(self, corpus: Corpus, threads: Threads, iterations: int | None = None) -> Floats:
         return fold_in(corpus, self.topics.word_topic, self.alpha, self.seed, iterations, threads)

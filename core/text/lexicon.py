@@ -26,6 +26,7 @@ _RESPELLED = str.maketrans(
         "\u0130": "I",
     }
 )
+_RESPELLED_LETTERS = frozenset(map(chr, _RESPELLED))
 _ELISION = re.compile(r"(?:[cdjlmnst]|\w*qu|(?:a|da|de|ne|su)ll|un)'(?=[^\W\d])", re.IGNORECASE)
 # 2024, 3rd, 10bn and 90s, but not 5G, 3D, 4K or the 49ers.
 _QUANTITY = re.compile(r"(?![2-8][gdk]$|\d+ers$)\d[\d_]*(?:[^\W\d]{0,3}|\w\d+)")
@@ -35,7 +36,9 @@ _LONGEST_WORD = 64
 
 def spelling(form: str) -> str:
     """One spelling for what differs only in encoding, a possessive or an elided article. Case is kept."""
-    if form.isascii() and form.isalpha():
+    if form.isalpha() and (
+        form.isascii() or (unicodedata.is_normalized("NFKC", form) and _RESPELLED_LETTERS.isdisjoint(form))
+    ):
         return form
     form = unicodedata.normalize("NFKC", form.translate(_RESPELLED)).replace(" ", "")
     if "'" in form:
