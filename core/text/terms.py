@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.arrays import Bools, Ints, offsets_of
 from core.corpus import Corpus
-from core.jit import kernel
+from core.jit import inline, kernel
 from core.parallel import Threads, row_blocks
 from core.text.lexicon import ALWAYS, Lexicon
 from core.text.scan import NEW_LINE, Scan, scan
@@ -117,23 +117,40 @@ class TermReader(dict[str, int]):
         return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links, figures)
 
 
+@inline
+def _best_language(tokens: Ints, start: int, stop: int, codes: Ints, votes: Ints) -> int:
+    """Leaves in `votes` how many of these tokens each language's stop list holds."""
+    best = 0
+    for language in range(len(votes)):
+        votes[language] = 0
+        for token in range(start, stop):
+            code = codes[tokens[token]]
+            votes[language] += (code >> language & 1) * (code & ALWAYS != ALWAYS)
+        if votes[language] > votes[best]:
+            best = language
+    return best
+
+
 @kernel
 def _drop_stop_words(
     tokens: Ints, starts: Ints, codes: Ints, votes: Ints, terms: Ints, links: Ints, figures: Ints, offsets: Ints
 ) -> None:
-    """Each document gets the stop list that it matches best: "die" and "war" are news only in English."""
+    """Each document gets the stop list that it matches best: "die" and "war" are news only in English.
+
+    A paragraph that is clearly in another language, such as a quotation, gets that one's.
+    """
     count = 0
     for document in range(len(starts) - 1):
-        language = 0
-        if len(votes) > 1:
-            for candidate in range(len(votes)):
-                votes[candidate] = 0
-                for token in range(starts[document], starts[document + 1]):
-                    votes[candidate] += codes[tokens[token]] >> candidate & 1
-                if votes[candidate] > votes[language]:
-                    language = candidate
+        stop = starts[document + 1]
+        usual = language = _best_language(tokens, starts[document], stop, codes, votes) if len(votes) > 1 else 0
         link = LINE_START
-        for token in range(starts[document], starts[document + 1]):
+        for token in range(starts[document], stop):
+            if len(votes) > 1 and tokens[token] == NEW_LINE:
+                end = token + 1
+                while end < stop and tokens[end] != NEW_LINE:
+                    end += 1
+                best = _best_language(tokens, token, end, codes, votes)
+                language = best if votes[best] >= 1.5 * votes[usual] + 2 else usual
             code = codes[tokens[token]]
             dropped = code >> language & 1
             # Written whether it stays or not: a branch here would be mispredicted at every other word.

@@ -89,6 +89,12 @@ def test_each_document_of_a_mixed_corpus_gets_its_own_stop_list():
     assert terms("Die Stadt war in der Krise", ["en", "de"]) == ["stadt", "krise"]
 
 
+def test_a_paragraph_in_another_language_gets_that_stop_list():
+    german = "Die Stadt war in der Krise, und sie ist es auch noch, weil es mit dem Geld nicht so war."
+    quotation = "They say that soldiers would die for it"
+    assert terms(f"{german}\n\n{quotation}", ["de", "en"]) == ["stadt", "krise", "geld", "soldiers", "die"]
+
+
 def test_a_page_with_very_many_tags_loses_no_text():
     assert visible_text("<div><p>storm</p>" * 6_000).split() == ["storm"] * 6_000
 
