@@ -50,9 +50,7 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        worker = None
-        if with_worker:
-            worker = Worker(service.settings, service.database, service.job_queued, service.job_ended.ring)
+        worker = Worker(service) if with_worker else None
         warm_up_inference()
         if worker:
             worker.wait_until_warm()

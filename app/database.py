@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, Double, Table, create_engine, event, literal_column, make_url
+from filelock import FileLock, Timeout
+from sqlalchemy import ColumnElement, Connection, Double, Table, create_engine, event, exc, literal_column, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
+UNAVAILABLE = (exc.OperationalError, exc.TimeoutError, Timeout)
+"""Errors that mean busy, full or unreachable, so that trying again may work."""
 _WRITE_WAIT_SECONDS = 300
 _MIGRATION_LOCK = 0x70C1DE5C
 
@@ -129,7 +131,7 @@ def new_id() -> str:
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Several times quicker than `execute`, which handles each parameter of each row in Python."""
+    """Converts a column at a time, where `execute` would handle each parameter of each row in Python."""
     dialect, columns = connection.dialect, []
     for column in table.columns:
         values, convert = [row[column.name] for row in rows], column.type.dialect_impl(dialect).bind_processor(dialect)

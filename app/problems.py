@@ -5,20 +5,18 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-import filelock
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
+from app.database import UNAVAILABLE
 from app.errors import ApiError, explain
 from app.schemas import example
 from core.errors import InputError
 
 MEDIA_TYPE = "application/problem+json"
-_UNAVAILABLE = (exc.OperationalError, exc.TimeoutError, filelock.Timeout)
 _log = logging.getLogger("topicdesk")
 
 
@@ -49,7 +47,7 @@ def problem_response(status: int, code: str, detail: str, headers: Mapping[str, 
 
 
 def answer_with_problems(app: FastAPI) -> None:
-    for kind in (ApiError, InputError, RequestValidationError, HTTPException, *_UNAVAILABLE, Exception):
+    for kind in (ApiError, InputError, RequestValidationError, HTTPException, *UNAVAILABLE, Exception):
         app.add_exception_handler(kind, _respond)
 
 
@@ -76,7 +74,7 @@ async def _respond(request: Request, error: Exception) -> Response:
             code = HTTPStatus(error.status_code).name.lower()
             detail = f"{request.method} {request.scope['path'][:200]}: {error.detail}. The routes are listed at /docs."
             return problem_response(error.status_code, code, detail, error.headers)
-        case _ if isinstance(error, _UNAVAILABLE):
+        case _ if isinstance(error, UNAVAILABLE):
             _log.error("The database is unavailable: %s", error)
             detail = "The database is busy, full or unreachable. Try again shortly."
             return problem_response(503, "database_unavailable", detail, {"Retry-After": "5"})

@@ -29,7 +29,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            gc.freeze()  # Numba leaves a million objects that every full collection would walk.
+            gc.freeze()  # Numba leaves many objects that every full collection would walk.
             self.on_started()
 
 
@@ -63,7 +63,7 @@ def run_worker() -> None:
     service, stopping = _open_service(_read_settings()), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    worker = Worker(service.settings, service.database, service.job_queued, service.job_ended.ring)
+    worker = Worker(service)
     worker.wait_until_warm()
     worker.start()
     _log.info("Waiting for jobs")

@@ -15,7 +15,7 @@ from core.progress import unreported
 from core.text.boilerplate import Boilerplate
 from core.text.languages import language_of
 from core.text.options import TextOptions
-from core.text.survey import Survey
+from core.text.survey import Survey, is_first
 from core.text.terms import Document, TermReader
 
 _LANGUAGE_SAMPLE = 1_000
@@ -120,7 +120,7 @@ def _summarise(lengths: Ints) -> Lengths:
 
 def _groups(first_copy: Ints) -> list[list[int]]:
     members: dict[int, list[int]] = {}
-    for row in np.flatnonzero(first_copy != np.arange(len(first_copy))).tolist():
+    for row in np.flatnonzero(~is_first(first_copy)).tolist():
         members.setdefault(int(first_copy[row]), [int(first_copy[row])]).append(row)
     return sorted(members.values(), key=len, reverse=True)
 

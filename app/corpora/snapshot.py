@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection, select
 
 from app.corpora.documents import content_of
-from app.corpora.store import find_corpus
-from app.tables import bodies, documents
+from app.corpora.store import CONTENTS, find_corpus
+from app.tables import documents
 from core.parallel import Threads
 from core.progress import Progress
 from core.text.options import TextOptions
@@ -15,9 +15,6 @@ from core.text.terms import Document
 
 _LANGUAGE_SAMPLE = 100
 _BATCH_CHARACTERS = 4_000_000
-_CONTENT = select(documents.c.title, bodies.c.text, bodies.c.tokens).join(
-    bodies, bodies.c.version == documents.c.version
-)
 
 
 class Snapshot:
@@ -35,7 +32,7 @@ class Snapshot:
 
     def batches(self) -> Iterator[list[Document]]:
         batch, size = [], 0
-        query = _CONTENT.where(*self._chosen).order_by(self._order).execution_options(yield_per=200)
+        query = CONTENTS.where(*self._chosen).order_by(self._order).execution_options(yield_per=200)
         with self._connection.execute(query) as rows:
             for title, text, tokens in rows:
                 batch.append(content_of(title, text, tokens))
@@ -48,7 +45,7 @@ class Snapshot:
 
     def contents(self, rows: Sequence[int]) -> list[Document]:
         versions = [self.versions[row] for row in rows]
-        query = _CONTENT.add_columns(documents.c.version).where(documents.c.version.in_(versions))
+        query = CONTENTS.add_columns(documents.c.version).where(documents.c.version.in_(versions))
         found = {version: content_of(*content) for *content, version in self._connection.execute(query)}
         return [found[version] for version in versions]
 

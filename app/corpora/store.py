@@ -11,9 +11,10 @@ from app.errors import ApiError, not_found
 from app.schemas import Page, Paging
 from app.tables import bodies, corpora, document_topics, documents, models
 
-_WHOLE_DOCUMENTS = select(documents, bodies.c.text, bodies.c.tokens, bodies.c.vector).join(
-    bodies, bodies.c.version == documents.c.version
-)
+_WITH_BODIES = documents.join(bodies, bodies.c.version == documents.c.version)
+_WHOLE_DOCUMENTS = select(documents, bodies.c.text, bodies.c.tokens, bodies.c.vector).select_from(_WITH_BODIES)
+CONTENTS = select(documents.c.title, bodies.c.text, bodies.c.tokens).select_from(_WITH_BODIES)
+"""What a model reads of a document."""
 
 
 def create_corpus(connection: Connection, name: str | None) -> str:
@@ -96,9 +97,7 @@ def forget_versions(connection: Connection, corpus_id: str, versions: Select[int
 
 def count_distinct(connection: Connection, corpus_id: str, enough: int) -> int:
     """Documents that are not blank and differ in what a model reads, counted only up to `enough`."""
-    contents = select(documents.c.title, bodies.c.text, bodies.c.tokens).where(
-        documents.c.corpus_id == corpus_id, bodies.c.version == documents.c.version
-    )
+    contents = CONTENTS.where(documents.c.corpus_id == corpus_id)
     seen: set[int] = set()
     with connection.execute(contents.execution_options(yield_per=100)) as rows:
         for title, text, tokens in rows:

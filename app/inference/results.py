@@ -86,11 +86,8 @@ def _results(
 
 def evaluate(model: Model, documents: Sequence[DocumentFields], threads: Threads) -> Evaluation:
     corpus = model.pipeline.encode([document.content for document in documents], threads).corpus
-    completion, labels, external = (
-        complete(corpus, model.lda, threads),
-        [document.label for document in documents],
-        None,
-    )
+    completion = complete(corpus, model.lda, threads)
+    labels, external = [document.label for document in documents], None
     if any(labels):
         external = external_scores(labels, strongest_topics(model.lda.theta(corpus, threads), corpus.lengths))
     gaps = {

@@ -13,11 +13,9 @@ import time
 from enum import Enum, auto
 from multiprocessing.connection import Connection
 
-import filelock
-from sqlalchemy.exc import OperationalError
 from threadpoolctl import threadpool_limits
 
-from app.database import Database
+from app.database import UNAVAILABLE, Database
 from app.errors import ApiError
 from app.jobs.leases import Lease, LeaseLostError
 from app.jobs.tasks import Workshop
@@ -75,7 +73,7 @@ def serve_jobs(settings: Settings, pipe: Connection) -> None:
     workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     warm_up_training(workshop.threads)
-    gc.freeze()  # Numba leaves a million objects that every full collection would walk.
+    gc.freeze()  # Numba leaves many objects that every full collection would walk.
     pipe.send(Outcome.DONE)
     while True:
         try:
@@ -93,7 +91,7 @@ def _attempt(workshop: Workshop, lease: Lease, reporter: _Reporter) -> Outcome |
         pass
     except (InputError, ApiError) as error:
         return Failure(code=error.code, detail=error.detail)
-    except (OperationalError, filelock.Timeout) as error:
+    except UNAVAILABLE as error:
         _log.warning("Model %s could not reach the database: %s", lease.model_id, error)
         return Outcome.RETRY
     except MemoryError:

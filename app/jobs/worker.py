@@ -4,14 +4,13 @@ import logging
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable
 
 from app.corpora.uploads import discard_abandoned
-from app.database import Database
 from app.jobs import leases
 from app.jobs.child import STOP, Outcome, serve_jobs
 from app.jobs.leases import MOST_ATTEMPTS, Lease
 from app.models.schemas import Failure, ProgressView
+from app.service import Service
 from app.settings import Settings
 
 _IDLE_SECONDS, _HEARTBEAT_SECONDS, _RETRY_SECONDS = 0.1, 0.25, 2.0
@@ -41,13 +40,12 @@ class _Child:
 
 
 class Worker(threading.Thread):
-    def __init__(
-        self, settings: Settings, database: Database, job_queued: threading.Event, on_job_end: Callable[[], None]
-    ) -> None:
+    def __init__(self, service: Service) -> None:
         super().__init__(name="topicdesk-worker", daemon=True)
-        self._settings, self._database, self._job_queued, self._on_job_end = settings, database, job_queued, on_job_end
+        self._settings, self._database = service.settings, service.database
+        self._job_queued, self._job_ended = service.job_queued, service.job_ended
         self._stopping, self._next_tidy = threading.Event(), 0.0
-        self._child = _Child(settings)
+        self._child = _Child(service.settings)
 
     def wait_until_warm(self) -> None:
         """Raises EOFError if the child cannot start."""
@@ -89,7 +87,7 @@ class Worker(threading.Thread):
         elif outcome is Outcome.RETRY:
             stopping = self._stopping.is_set()
             leases.hand_back(self._database, lease, not stopping, delay=0 if stopping else _RETRY_SECONDS)
-        self._on_job_end()
+        self._job_ended.ring()
 
     def _supervise(self, lease: Lease) -> Outcome | Failure:
         """Unless the child answers, it is killed: it must never still be working when the next job comes."""

@@ -72,8 +72,8 @@ def fit_lda(
             notes.append(
                 f"The likelihood was still rising after {_MOST_SWEEPS} sweeps. Set `params.iterations` for more."
             )
-        chain.planned = chain.sweeps + _SCORING_SWEEPS + max(_FEWEST_SAMPLES, chain.sweeps // 3)
-        final_sweeps = chain.planned - chain.sweeps - _SCORING_SWEEPS
+        final_sweeps = max(_FEWEST_SAMPLES, chain.sweeps // 3)
+        chain.planned = chain.sweeps + _SCORING_SWEEPS + final_sweeps
     else:
         final_sweeps = max(1, params.iterations // 4)
         chain.run(params.iterations - final_sweeps - _SCORING_SWEEPS)
