@@ -9,16 +9,16 @@ demo: $(UV)
 	$(RUN) --no-dev topicdesk demo --port $(PORT)
 
 test: $(UV)
-	$(RUN) pytest
+	$(RUN) --all-extras pytest
 
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
-	$(RUN) mypy
+	$(RUN) --all-extras mypy
 
 # make bench CORPORA="a.jsonl.gz b.jsonl.gz" ARGS="--only training,inference"
 bench: $(UV)
-	$(RUN) --group bench python -m benchmarks $(ARGS) $(CORPORA)
+	$(RUN) --all-extras --group bench python -m benchmarks $(ARGS) $(CORPORA)
 
 # uv installs the locked dependencies. It gets a folder of its own, so that nothing need be installed first.
 $(UV):

@@ -28,6 +28,7 @@ class Settings(BaseSettings, ReadLimits):
     max_model_memory: int = Field(8 * GB, ge=1)
     max_queued_models: int = Field(100, ge=1)
     model_cache_bytes: int = Field(1 * GB, ge=1)
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     lease_seconds: float = Field(15, ge=1)
 
     @field_validator("api_key")

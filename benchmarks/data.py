@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from core.arrays import Floats
 from core.corpus import Corpus
+from core.model import Model
 from core.parallel import Threads
 from core.text.clean import join_title
 from core.text.pipeline import Pipeline
@@ -39,3 +43,7 @@ def encode(pipeline: Pipeline, articles: Sequence[Article]) -> Corpus:
 def token_lists(corpus: Corpus) -> list[list[str]]:
     """For the peers, which take no empty document."""
     return [list(map(str, corpus[row].tolist())) for row in range(len(corpus)) if len(corpus[row])]
+
+
+def alpha_of(model: Model) -> Floats:
+    return np.array(model.manifest.priors.alpha if model.manifest.priors else [])

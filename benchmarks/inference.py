@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.data import THREADS, Dataset, Row, encode, token_lists
+from benchmarks.data import THREADS, Dataset, Row, alpha_of, encode, token_lists
 from benchmarks.peers import tomotopy_phi, train_tomotopy
 from benchmarks.service import running_service
 from core.arrays import Floats, padded
@@ -48,7 +48,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
             service.reconnect()
             corpus = encode(model.pipeline, articles)
             tokens, to_ms = token_lists(corpus), 1e3 / len(corpus)
-            seconds, error = _run(ours, corpus, model.lda.topics.word_topic, model.lda.alpha)
+            seconds, error = _run(ours, corpus, model.topics.word_topic, alpha_of(model))
             peer_seconds, peer_error = _run(theirs, corpus, *peer_model)
             yield {
                 "Corpus": dataset.name,

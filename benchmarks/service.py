@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.data import THREADS, Article
 from core.model import Model
-from core.model_files import FOR_INFERENCE, read_model
+from core.model_files import read_model
 
 
 class Running:
@@ -46,7 +46,7 @@ class Running:
     def add_corpus(self, articles: Sequence[Article]) -> str:
         return str(self.call("/corpora", {"documents": articles})["id"])
 
-    def train(self, corpus_id: str, num_topics: int, **request: object) -> str:
+    def train(self, corpus_id: str, num_topics: int | str, **request: object) -> str:
         """The path of the model, once it is ready."""
         path = "/models/" + self.call("/models", {"corpus_id": corpus_id, "num_topics": num_topics, **request})["id"]
         while (model := self.call(f"{path}?wait=60"))["status"] != "ready":
@@ -56,7 +56,7 @@ class Running:
 
     def export(self, path: str) -> Model:
         with zipfile.ZipFile(io.BytesIO(self.fetch(f"{path}/export"))) as archive:
-            return read_model({name: archive.read(name) for name in FOR_INFERENCE})
+            return read_model(archive.read)
 
     @contextmanager
     def watching_memory(self) -> Iterator[dict[str, float]]:

@@ -8,14 +8,14 @@ import numpy as np
 
 from benchmarks.data import THREADS, Dataset, Row, texts_of
 from benchmarks.peers import ALPHA, BETA, sweep_mallet, train_tomotopy
+from core.config import Config
 from core.corpus import Corpus
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
-from core.manifest import Config
 from core.parallel import Threads
+from core.preparation import prepare
 from core.text.options import TextOptions
 from core.text.survey import survey
-from core.training import prepare
 from core.warm_up import warm_up_training
 
 SWEEPS, MOST_SWEEPS = 200, 1_000
@@ -25,9 +25,11 @@ TOLERANCE = 0.02
 
 def measure(dataset: Dataset) -> Iterator[Row]:
     threads, texts = Threads(THREADS), texts_of(dataset.articles)
-    warm_up_training(threads)
+    next(warm_up_training(threads))
     config = Config(num_topics=1, text=TextOptions(deduplicate=False))
-    corpus = prepare(survey([texts], texts[:100], config.text, threads), config, 2**40).encoded.corpus
+    corpus = prepare(
+        survey([texts], texts[:100], config.text, threads), [None] * len(texts), None, config, 2**40
+    ).encoded.corpus
     for num_topics in (20, 100, 250):
         model, seconds = train_tomotopy(corpus, num_topics, SWEEPS, learn_alpha=False)
         peers = {"tomotopy": (seconds, model.ll_per_word)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.data import THREADS, Dataset, Row, encode
+from benchmarks.data import THREADS, Dataset, Row, alpha_of, encode
 from benchmarks.peers import tomotopy_phi, train_tomotopy
 from benchmarks.service import running_service
 from core.arrays import Floats
@@ -35,7 +35,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
             labels = [article.get("label") for article, n in zip(dataset.training, corpus.lengths, strict=True) if n]
             peer_external = external_scores(labels, np.array([doc.get_topic_dist().argmax() for doc in peer.docs]))
             peer_topics = Topics(tomotopy_phi(peer, corpus.vocabulary_size), np.full(num_topics, 1 / num_topics))
-            ours = _score(model.lda.topics, model.lda.alpha, corpus, test)
+            ours = _score(model.topics, alpha_of(model), corpus, test)
             theirs = _score(peer_topics, peer.alpha.astype(np.float64), corpus, test)
             yield {
                 "Corpus": dataset.name,

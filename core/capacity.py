@@ -1,32 +1,59 @@
 """Whether a model can be made at all, worked out before any memory is spent on it."""
 
-from core.arrays import padded_width
-from core.errors import InputError
+from typing import Any
+
+from core.algorithm import Algorithm
+from core.config import MOST_TOPICS
+from core.errors import InputError, too_many_topics
+from core.features.options import FeatureOptions
+from core.shapes import Sizes
 
 _MOST_TOKENS = 2**31 - 1
 """Counts are 32-bit."""
+_VECTOR_BYTES = 16
+"""For each number of a vector, with the copies that are made of it."""
 
 
 def check_num_topics(num_topics: int, distinct_documents: int) -> None:
     if not distinct_documents:
         raise InputError("empty_corpus", "The corpus has no document with any text. Add some, then train.")
     if num_topics > distinct_documents:
+        raise too_many_topics(num_topics, distinct_documents, "distinct documents have something to model")
+
+
+def check_labels(num_labels: int, num_topics: int | None) -> int:
+    """A classifier's number of topics."""
+    if not 2 <= num_labels <= MOST_TOPICS:
         raise InputError(
-            "too_many_topics",
-            f"`num_topics` is {num_topics}, but the largest usable number is {distinct_documents}: that is how many"
-            " distinct documents have words to model. Lower it, or add documents.",
+            "unusable_labels",
+            f"A classifier needs from 2 to {MOST_TOPICS:,} different values of `label` on documents with text, and the"
+            f" corpus has {num_labels:,}. Label the documents, or name a file's column in `label_field`.",
         )
+    if num_topics not in (None, num_labels):
+        detail = f"A classifier has a topic for each label, and there are {num_labels:,}. Leave `num_topics` out."
+        raise InputError("unusable_labels", detail)
+    return num_labels
 
 
-def check_memory(num_topics: int, vocabulary_size: int, num_documents: int, num_tokens: int, limit: int) -> None:
-    # A cell is a count and its running sum. A word's cells are also φ, in double and in single precision.
-    needed = padded_width(num_topics) * (20 * vocabulary_size + 8 * num_documents) + 18 * num_tokens
+def check_memory(
+    algorithm: Algorithm[Any], features: FeatureOptions | None, sizes: Sizes, num_tokens: int, limit: int
+) -> None:
     if num_tokens > _MOST_TOKENS:
         raise InputError("model_too_large", f"A model holds at most {_MOST_TOKENS:,} tokens. Train on fewer documents.")
+    needed, fixes = algorithm.memory(sizes, num_tokens), "`num_topics` or `text.max_vocabulary`"
+    if features and features.kind != "tfidf":
+        needed += 20 * sizes["dimensions"] * (sizes["documents"] + (sizes["vector"] or sizes["words"]))
+        needed, fixes = needed + _VECTOR_BYTES * sizes["vector"] * sizes["documents"], f"`features.dimensions`, {fixes}"
     if needed > limit:
         raise InputError(
             "model_too_large",
-            f"{num_topics:,} topics over {vocabulary_size:,} words and {num_documents:,} documents need about"
-            f" {needed / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} MB. Lower `num_topics` or"
-            " `text.max_vocabulary`, or have the operator raise TOPICDESK_MAX_MODEL_MEMORY.",
+            f"{sizes['topics']:,} topics over {sizes['words']:,} words and {sizes['documents']:,} documents need about"
+            f" {needed / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} MB. Lower {fixes}, or have the operator"
+            " raise TOPICDESK_MAX_MODEL_MEMORY.",
         )
+
+
+def check_vector_memory(num_documents: int, size: int, limit: int) -> None:
+    if _VECTOR_BYTES * num_documents * size > limit:
+        detail = f"{num_documents:,} vectors of {size:,} numbers need more than {limit / 1e6:,.0f} MB. Train on fewer"
+        raise InputError("model_too_large", f"{detail}, or have the operator raise TOPICDESK_MAX_MODEL_MEMORY.")

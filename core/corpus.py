@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from core.arrays import Bools, Ints, offsets_of
 from core.jit import kernel
+from core.simd import lowest_bit
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,14 @@ class Corpus:
         return counts
 
     def bag_of_words(self) -> csr_array:
-        """Documents × vocabulary float32 counts. A row lists its words as they first occur."""
+        """Documents × vocabulary float32 counts, with rows sorted. SciPy would sort them in place, under any sharer."""
         size = len(self.words)
         counts, columns, starts = np.empty(size, np.float32), np.empty(size, np.int32), np.zeros_like(self.offsets)
-        _count_words(self.words, self.offsets, np.full(self.vocabulary_size, -1), counts, columns, starts)
+        tallies, bits = (
+            np.zeros(self.vocabulary_size, np.int32),
+            np.zeros((2, self.vocabulary_size // 64 + 1), np.int64),
+        )
+        _count_words(self.words, self.offsets, tallies, bits, counts, columns, starts)
         index_starts = starts.astype(np.int32) if size < 2**31 else starts
         shape = (len(self), self.vocabulary_size)
         return csr_array((counts[: starts[-1]], columns[: starts[-1]], index_starts), shape=shape)
@@ -85,14 +90,23 @@ class Corpus:
 
 @kernel
 def _count_words(
-    words: Ints, offsets: Ints, slot_of: Ints, counts: NDArray[np.float32], columns: Ints, starts: Ints
+    words: Ints, offsets: Ints, tallies: Ints, bits: Ints, counts: NDArray[np.float32], columns: Ints, starts: Ints
 ) -> None:
-    used = 0
+    """Sorts by a bit for each word, under a bit for each 64 of those."""
+    used, fine, coarse = 0, bits[0], bits[1, : bits.shape[1] // 64 + 1]
     for document in range(len(offsets) - 1):
         for token in range(offsets[document], offsets[document + 1]):
-            word = words[token]
-            if slot_of[word] < starts[document]:
-                slot_of[word], columns[used], counts[used] = used, word, 0
-                used += 1
-            counts[slot_of[word]] += 1
+            word = np.int64(words[token])
+            tallies[word] += 1
+            fine[word >> 6] |= 1 << (word & 63)
+            coarse[word >> 12] |= 1 << (word >> 6 & 63)
+        for group in range(len(coarse)):
+            while coarse[group]:
+                run = group << 6 | lowest_bit(coarse[group])
+                coarse[group] &= coarse[group] - 1
+                while fine[run]:
+                    word = run << 6 | lowest_bit(fine[run])
+                    fine[run] &= fine[run] - 1
+                    columns[used], counts[used], tallies[word] = word, tallies[word], 0
+                    used += 1
         starts[document + 1] = used

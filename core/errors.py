@@ -10,3 +10,11 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return self.detail
+
+
+def too_many_topics(num_topics: int, usable: int, things: str) -> InputError:
+    return InputError(
+        "too_many_topics",
+        f"`num_topics` is {num_topics}, but the largest usable number is {usable}: that is how many {things}. Lower it,"
+        " or add documents.",
+    )

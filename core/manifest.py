@@ -1,37 +1,19 @@
-"""What was asked for, and the plain facts of the model that came of it."""
+"""The plain facts of a fitted model."""
 
 from importlib.metadata import version
-from typing import Annotated, Literal, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from core.lda.params import LdaParams, Prior
-from core.options import Count, Name, Options
-from core.text.options import TextOptions
+from core.analysis.selection import Selection
+from core.config import Config
+from core.lda.params import Priors
+from core.options import Name, Options
+from core.progress import StopReason
+from core.shapes import Sizes
 
 FORMAT_VERSION = 1
 PRODUCT_VERSION = version("topicdesk")
-MOST_TOPICS = 5_000
-
-
-class Config(Options):
-    algorithm: Literal["lda"] = "lda"
-    num_topics: Count = Field(ge=1, le=MOST_TOPICS, description="How many topics to find.")
-    seed: Count = Field(0, ge=0, description="The same documents, request and seed give the same model.")
-    text: TextOptions = TextOptions()
-    params: LdaParams = LdaParams()
-
-    @model_validator(mode="after")
-    def _has_alpha_for_each_topic(self) -> Self:
-        if isinstance(self.params.alpha, list) and len(self.params.alpha) != self.num_topics:
-            raise ValueError(f"give `params.alpha` as one number, or as a list of {self.num_topics}")
-        return self
-
-
-class Priors(Options):
-    alpha: list[Prior] = Field(description="One for each topic, in `topic_ids` order.")
-    beta: Prior
-
 
 Size = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 
@@ -41,10 +23,25 @@ class Manifest(Options):
     product_version: Name = PRODUCT_VERSION
     config: Config
     topic_ids: list[Size]
-    priors: Priors
+    topic_labels: list[Name] | None = Field(None, description="For topics that came with names.")
+    priors: Priors | None
     num_documents: Size
     vocabulary_size: Size
     num_tokens: Size
+    dimensions: Size = 0
+    vector_size: Size = 0
+    embedder: Name | None = Field(None, description="A fingerprint of the model that made the vectors.")
     iterations: Size
+    stop_reason: StopReason
+    selection: Selection
     notes: list[Name]
     typical_fits: list[float] = Field(min_length=1, description="Of corpus documents, ascending: novelty's scale.")
+
+    def sizes(self, num_documents: int) -> Sizes:
+        return {
+            "topics": len(self.topic_ids),
+            "words": self.vocabulary_size,
+            "documents": num_documents,
+            "dimensions": self.dimensions,
+            "vector": self.vector_size,
+        }

@@ -56,3 +56,9 @@ def row_blocks(offsets: Ints, load: int) -> list[slice]:
         return [slice(0, len(offsets) - 1)]
     edges = balanced_edges(offsets, min(64, int(offsets[-1]) // load // 2 * 2))
     return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
+
+
+def even_blocks(count: int, width: int, load: int = 40_000) -> list[slice]:
+    """The same for `count` rows of `width` items each."""
+    parts = max(1, min(64, count, count * width // load) // 2 * 2)
+    return [slice(*edges) for edges in pairwise(count * part // parts for part in range(parts + 1))]

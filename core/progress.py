@@ -3,13 +3,27 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 
 Progress = Callable[[str, float], None]
 """Called with a stage and the fraction of the whole that is done. It cancels the work by raising."""
+Tick = Callable[[float], None]
+"""`Progress` within one stage."""
 
 
-def unreported(stage: str, fraction: float) -> None:
+def unreported(*_: object) -> None:
     """For callers that do not watch."""
+
+
+def part_of(tick: Tick, part: int, parts: int) -> Tick:
+    return lambda done: tick((part + done) / parts)
+
+
+class StopReason(StrEnum):
+    CONVERGED = "converged"
+    CENTRES_SETTLED = "centres_stopped_moving"
+    ASSIGNMENTS_SETTLED = "assignments_stopped_changing"
+    ITERATION_LIMIT = "iteration_limit"
 
 
 class Stopwatch:

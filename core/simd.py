@@ -120,6 +120,16 @@ def lane_of(_: Any, vector: Any, lane: Any) -> Any:
 
 
 @_intrinsic
+def larger(_: Any, one: Any, other: Any) -> Any:
+    """Lane by lane."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return _vector(_vector, _vector), emit
+
+
+@_intrinsic
 def prefix_sum(_: Any, vector: Any) -> Any:
     """Each lane added to all the lanes before it."""
 

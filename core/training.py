@@ -1,160 +1,144 @@
-"""From a surveyed corpus to a fitted and scored model."""
+"""From a prepared corpus to a fitted and scored model, by any algorithm."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
-from core.arrays import Bools, Floats, Ints, padded_width
+from core.algorithm import Algorithm, Arrays, Fit, Prediction, Task
+from core.analysis.selection import Selection, choose
 from core.attribution import attribute
-from core.capacity import check_memory, check_num_topics
-from core.corpus import Corpus
-from core.lda.counts import Counts, smoothed
-from core.lda.fit import fit_lda
-from core.lda.model import Lda
-from core.manifest import Config, Manifest, Priors
+from core.errors import too_many_topics
+from core.features.space import learn_features
+from core.manifest import Manifest
 from core.metrics import report
 from core.metrics.external import external_scores
-from core.metrics.held_out import Completion, choose_held_out, complete
-from core.model import Model, document_fits, strongest_topics
-from core.parallel import Threads, row_blocks
-from core.progress import Progress, Stopwatch
-from core.text.pipeline import Encoded, Pipeline, learn_pipeline
-from core.text.survey import Survey, is_first
+from core.model import Model, document_fits
+from core.parallel import Threads, even_blocks
+from core.points import count_distinct
+from core.preparation import Prepared
+from core.progress import Progress, StopReason, Stopwatch
 
-_THETA_CELLS = 500_000
-_NEGLIGIBLE_COUNT = 1e-3
 _MOST_TYPICAL_TOKENS = 200_000
-
-
-@dataclass(frozen=True)
-class Prepared:
-    config: Config
-    """With every default resolved."""
-    pipeline: Pipeline
-    encoded: Encoded
-    counted: Bools
-    """The documents to train on. The others are copies of these."""
-    first_copy: Ints
-    notes: list[str]
+_BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
 class Trained:
-    """The count matrices have a row for every document, in the corpus's order."""
-
     model: Model
-    last: Counts
-    average: Counts
-    lengths: Ints
+    arrays: Arrays
     metrics: report.Metrics
+    fit: Fit
 
-
-def prepare(survey: Survey, config: Config, memory_limit: int) -> Prepared:
-    counted = is_first(survey.first_copy) | survey.stream.given | (not config.text.deduplicate)
-    pipeline, text_options = learn_pipeline(survey, counted, config.text)
-    encoded = pipeline.encode_survey(survey)
-    lengths = encoded.corpus.lengths
-    check_num_topics(config.num_topics, len(np.unique(survey.first_copy[counted & (lengths > 0)])))
-    check_memory(config.num_topics, len(pipeline.vocabulary), len(lengths), int(lengths.sum()), memory_limit)
-    findings = {
-        "Near-copies that were left out of training and folded in afterwards": np.count_nonzero(~counted),
-        "Repeated sentences that are skipped as boilerplate": len(survey.boilerplate),
-        "Documents with no known word, and so no topic": np.count_nonzero(lengths == 0),
-    }
-    notes = [f"{finding}: {count:,}." for finding, count in findings.items() if count]
-    resolved = config.model_copy(update={"text": text_options})
-    return Prepared(resolved, pipeline, encoded, counted, survey.first_copy, notes)
+    def predictions(self) -> Iterator[tuple[slice, Prediction]]:
+        """For the corpus's own documents, a few megabytes at a time."""
+        step = max(1, _BLOCK_CELLS // max(16, len(self.model.topics)))
+        total = self.model.manifest.num_documents
+        for start in range(0, total, step):
+            rows = slice(start, min(start + step, total))
+            yield rows, self.fit.predict_rows(rows)
 
 
 def train(
-    prepared: Prepared, labels: Sequence[str | None], threads: Threads, progress: Progress, stopwatch: Stopwatch
+    prepared: Prepared, threads: Threads, progress: Progress, stopwatch: Stopwatch, embedder: str | None = None
 ) -> Trained:
-    config, encoded = prepared.config, prepared.encoded.select(prepared.counted)
-    corpus, lengths, seed = encoded.corpus, prepared.encoded.corpus.lengths, config.seed
-    held_out = choose_held_out(corpus.lengths, prepared.first_copy[prepared.counted], config.num_topics, seed)
-    completion, typical_fits = Completion(), []
-
-    def score_held_out(lda: Lda) -> None:
-        nonlocal completion, typical_fits
-        with stopwatch.timing("evaluate"):
-            unseen = encoded.select(held_out)
-            completion, typical_fits = complete(unseen.corpus, lda, threads), _typical_fits(unseen, lda, threads)
-
+    """`embedder` is the fingerprint of whatever made the vectors."""
+    config, corpus, algorithm = prepared.config, prepared.encoded.corpus, prepared.config.build()
     with stopwatch.timing("fit"):
-        fit = fit_lda(corpus, held_out, config.num_topics, config.params, seed, threads, progress, score_held_out)
+        tick = partial(progress, "features")
+        space, inputs = learn_features(
+            config.read_as, corpus, prepared.vectors, prepared.counted, config.seed, threads, tick
+        )
+        task = Task(
+            inputs,
+            config.read_as,
+            prepared.counted,
+            prepared.first_copy,
+            prepared.labels,
+            config.seed,
+            threads,
+            progress,
+            stopwatch,
+        )
+        selection = _select(algorithm, task, prepared)
+        fit = algorithm.fit(task, selection.chosen)
 
-    progress("evaluating", 1.0)
     with stopwatch.timing("evaluate"):
-        lda = Lda(fit.average.topic_word, fit.alpha, fit.beta, seed)
-        copies = _folded_counts(prepared.encoded.corpus.select(~prepared.counted), lda, threads)
-        average = _with_copies(fit.average, copies, prepared.counted)
-        unsampled: Any = csr_array(copies.shape, dtype=np.int32)
-        last = _with_copies(fit.last, unsampled, prepared.counted)
-        blocks = theta_blocks(average, fit.alpha)
-        strongest = np.concatenate([strongest_topics(theta, lengths[rows]) for rows, theta in blocks])
+        arrays = {**fit.fitted.arrays, **space.arrays}
+        cut_short = fit.stop_reason is StopReason.ITERATION_LIMIT and not config.params.model_dump(
+            exclude_defaults=True
+        ).get("iterations")
         manifest = Manifest(
-            config=config,
-            topic_ids=list(range(config.num_topics)),
-            priors=Priors(alpha=fit.alpha.tolist(), beta=fit.beta),
-            num_documents=len(lengths),
+            config=config.model_copy(update={"num_topics": selection.chosen, "params": algorithm.params}),
+            topic_ids=list(range(selection.chosen)),
+            topic_labels=fit.labels,
+            priors=fit.fitted.priors,
+            num_documents=len(corpus),
             vocabulary_size=corpus.vocabulary_size,
-            num_tokens=len(corpus.words),
+            num_tokens=int(corpus.lengths[prepared.counted].sum()),
+            dimensions=inputs.points.shape[1],
+            vector_size=0 if prepared.vectors is None else prepared.vectors.shape[1],
+            embedder=embedder,
             iterations=fit.iterations,
-            notes=prepared.notes + fit.notes,
-            typical_fits=typical_fits or _typical_fits(encoded, lda, threads),
+            stop_reason=fit.stop_reason,
+            selection=selection,
+            notes=prepared.notes
+            + fit.notes
+            + [f"Fitting had not converged after {fit.iterations:,} iterations. Raise `params.iterations`."]
+            * cut_short,
+            typical_fits=[0.0],
         )
-        per_topic = report.diagnose(lda.topics, manifest.topic_ids, corpus, strongest, threads)
-        external = external_scores(labels, strongest)
-        gaps = {
-            report.NO_PERPLEXITY: completion.perplexity,
-            report.NO_LABELS: external,
-            report.NO_COHERENCE: per_topic[0].npmi,
-        }
-        metrics = report.Metrics(
-            coherence=report.mean_coherence(per_topic),
-            diversity=report.diversity(lda.topics),
-            heldout_perplexity=completion.perplexity,
-            heldout_documents=int(held_out.sum()),
-            log_likelihood=fit.trace[-1][1],
-            trace=[report.TracePoint(iteration=sweeps, log_likelihood=value) for sweeps, value in fit.trace],
-            priors=manifest.priors,
-            external=external,
-            per_topic=per_topic,
-            notes=[note for note, value in gaps.items() if value is None],
+        model = Model(manifest, prepared.pipeline, arrays)
+        model.manifest = manifest.model_copy(
+            update={"typical_fits": _typical_fits(model, prepared, task, fit) or [0.0]}
         )
-    return Trained(Model(manifest, prepared.pipeline, lda), last, average, lengths, metrics)
+        return Trained(model, arrays, _score(model, task, fit), fit)
 
 
-def theta_blocks(counts: Counts, alpha: Floats) -> Iterator[tuple[slice, Floats]]:
-    """θ a few megabytes at a time."""
-    step = _THETA_CELLS // padded_width(len(alpha))
-    for start in range(0, counts.doc_topic.shape[0], step):
-        rows = slice(start, start + step)
-        yield rows, smoothed(counts.doc_topic[rows], alpha)
+def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Selection:
+    wanted, most = prepared.config.num_topics, prepared.most_topics
+    if algorithm.learns_labels:
+        return Selection(chosen=most, criterion="labels", reason="It is the number of labels.", candidates=[])
+    if isinstance(wanted, int):
+        return Selection(chosen=most, criterion="given", reason="The request gave this number.", candidates=[])
+    if task.features:
+        distinct = count_distinct(task.inputs.points[task.training], most)
+        if wanted != "auto" and distinct < most:
+            raise too_many_topics(most, distinct, "documents have different features")
+        most = min(most, distinct)
+    if most == 1:
+        return Selection(chosen=1, criterion="given", reason="No other number is possible.", candidates=[])
+    tick, listed = partial(task.progress, "choosing"), None if wanted == "auto" else wanted
+    tick(0)
+    return choose(algorithm.trial(task, most), algorithm.criterion, listed, most, task.threads, tick)
 
 
-def _typical_fits(encoded: Encoded, lda: Lda, threads: Threads) -> list[float]:
-    encoded = encoded.select(encoded.corpus.lengths > 0)
-    encoded = encoded.select(encoded.corpus.sample(_MOST_TYPICAL_TOKENS))
-    fits = document_fits(encoded, attribute(encoded.corpus, lda.theta(encoded.corpus, threads), lda.topics))
-    return sorted(fits.tolist())
+def _typical_fits(model: Model, prepared: Prepared, task: Task, fit: Fit) -> list[float]:
+    """Of documents that were held out or, in a corpus too small for any, of the training ones."""
+    if fit.unseen.any():
+        return sorted(document_fits(prepared.encoded.select(fit.unseen), fit.unseen_fits).tolist())
+    corpus = prepared.encoded.corpus
+    rows = task.training & (corpus.lengths > 0) & corpus.sample(_MOST_TYPICAL_TOKENS)
+    encoded, vectors = prepared.encoded.select(rows), None if prepared.vectors is None else prepared.vectors[rows]
+    theta = model.predict(encoded.corpus, task.threads, vectors).theta
+    return sorted(document_fits(encoded, attribute(encoded.corpus, theta, model.topics).fits).tolist())
 
 
-def _folded_counts(copies: Corpus, lda: Lda, threads: Threads) -> csr_array:
-    """The expected counts from which the usual formula gives back the folded-in θ."""
-    blocks = []
-    for rows in row_blocks(copies.offsets, _THETA_CELLS):
-        block = copies.span(rows)
-        counts = lda.theta(block, threads) * (block.lengths[:, None] + lda.alpha.sum()) - lda.alpha
-        blocks.append(csr_array(np.where(counts > _NEGLIGIBLE_COUNT, counts, 0).astype(np.float32)))
-    return csr_array(vstack(blocks))
-
-
-def _with_copies(counts: Counts, copies: csr_array, counted: Bools) -> Counts:
-    if counted.all():
-        return counts
-    stacked_row = np.argsort(np.argsort(~counted, kind="stable"))
-    return Counts(counts.topic_word, csr_array(vstack([counts.doc_topic, copies]))[stacked_row])
+def _score(model: Model, task: Task, fit: Fit) -> report.Metrics:
+    blocks = even_blocks(len(task.inputs), len(model.topics))
+    strongest = np.concatenate(task.threads.map(lambda rows: fit.predict_rows(rows).strongest, blocks))
+    corpus = task.inputs.corpus.select(task.counted)
+    per_topic = report.diagnose(model.topics, model.manifest.topic_ids, corpus, strongest, task.threads)
+    external = external_scores(task.labels, strongest)
+    gaps = {report.NO_LABELS: external, report.NO_COHERENCE: per_topic[0].npmi}
+    shared = {
+        "coherence": report.mean_coherence(per_topic),
+        "diversity": report.diversity(model.topics),
+        "external": external,
+        "per_topic": per_topic,
+        "methods": report.METHODS | model.algorithm.methods,
+    }
+    notes = [*fit.metrics.get("notes", ()), *(note for note, value in gaps.items() if value is None)]
+    return report.Metrics.model_validate(shared | fit.metrics | {"notes": notes})

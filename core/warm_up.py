@@ -1,20 +1,29 @@
-"""Compile every kernel, or load it from the cache, before a caller has to wait for it."""
+"""Compile kernels, or load them from the cache, before a caller has to wait for them."""
+
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from core.attribution import attribute, supporting_words
+from core.config import Config
 from core.lda.model import Lda
-from core.lda.params import LdaParams
-from core.manifest import Config
 from core.parallel import Threads
+from core.preparation import prepare
 from core.progress import Stopwatch, unreported
+from core.registry import ALGORITHMS
 from core.text.lexicon import Lexicon
 from core.text.pipeline import Pipeline, Tokenizer
 from core.text.survey import survey
-from core.training import prepare, train
+from core.training import train
 
 _WORDS = ["river", "flood", "storm", "vote", "party", "seat"]
+_RARER: list[dict[str, Any]] = [
+    *({"algorithm": name} for name in ALGORITHMS if name != "lda"),
+    *({"params": {"method": method, "iterations": 2}} for method in ("em", "gibbs")),
+    {"algorithm": "kmeans", "features": {"kind": "word2vec"}},
+]
 
 
 def warm_up_inference() -> None:
@@ -25,9 +34,12 @@ def warm_up_inference() -> None:
     supporting_words(corpus, attribution, np.zeros((1, 1), np.int64), lda.topics)
 
 
-def warm_up_training(threads: Threads) -> None:
+def warm_up_training(threads: Threads) -> Iterator[None]:
+    """Each step warms one kind of request, the default first."""
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(30)]
-    config = Config(num_topics=2, params=LdaParams(iterations=20))
-    prepared = prepare(survey([texts], texts[:1], config.text, threads), config, 2**30)
-    train(prepared, [None] * len(texts), threads, unreported, Stopwatch())
+    for request in ({"params": {"iterations": 20}}, *_RARER):
+        config = Config.model_validate({"num_topics": 2} | request)
+        prepared = prepare(survey([texts], texts[:1], config.text, threads), ["a", "b"] * 15, None, config, 2**30)
+        train(prepared, threads, unreported, Stopwatch())
+        yield

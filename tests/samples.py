@@ -4,13 +4,14 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from app.demo.tour import load_briefs
+from core.config import Config
 from core.corpus import Corpus
-from core.manifest import Config
 from core.parallel import Threads
+from core.preparation import prepare
 from core.progress import Stopwatch, unreported
 from core.text.clean import join_title
 from core.text.survey import survey
-from core.training import prepare, train
+from core.training import train
 
 BRIEFS = load_briefs()
 TEXTS = [join_title(brief["title"], brief["text"]) for brief in BRIEFS]
@@ -35,11 +36,24 @@ def worst_match(found, truth):
     return distances[linear_sum_assignment(distances)].max()
 
 
-def prepared(documents, threads=1, **config):
-    config = Config(**{"num_topics": 1} | config)
-    return prepare(survey([documents], documents[:50], config.text, Threads(threads)), config, 2**33)
+def prepared(documents, labels=None, vectors=None, threads=1, **config):
+    config, labels = Config(**{"num_topics": 1} | config), labels or [None] * len(documents)
+    return prepare(survey([documents], documents[:50], config.text, Threads(threads)), labels, vectors, config, 2**33)
 
 
-def trained(documents, labels=None, threads=1, **config):
-    labels = labels or [None] * len(documents)
-    return train(prepared(documents, threads, **config), labels, Threads(threads), unreported, Stopwatch())
+def trained(documents, labels=None, vectors=None, threads=1, **config):
+    return train(prepared(documents, labels, vectors, threads, **config), Threads(threads), unreported, Stopwatch())
+
+
+def sections(count, size=30, length=40, seed=0):
+    """Documents of one section each, with a fifth of their words in common, and their sections."""
+    random, labels = np.random.default_rng(seed), [f"s{row % count}" for row in range(count * size)]
+    owners = (np.where(random.random(length) < 0.2, "common", label) for label in labels)
+    return [[f"{owner}-{random.integers(30)}" for owner in own] for own in owners], labels
+
+
+def blobs(count, size=50, dimensions=8, spread=4.0, seed=0):
+    """Points around random centres, and their centres' numbers."""
+    random, labels = np.random.default_rng(seed), np.arange(count * size) % count
+    centres = random.normal(0, spread, (count, dimensions))
+    return (centres[labels] + random.normal(size=(len(labels), dimensions))).astype(np.float32), labels

@@ -1,12 +1,13 @@
 """One revision of a corpus, read a batch at a time."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, null, select
 
 from app.corpora.documents import content_of
 from app.corpora.store import CONTENTS, find_corpus
-from app.tables import documents
+from app.tables import bodies, documents
 from core.parallel import Threads
 from core.progress import Progress
 from core.text.options import TextOptions
@@ -15,6 +16,12 @@ from core.text.terms import Document
 
 _LANGUAGE_SAMPLE = 100
 _BATCH_CHARACTERS = 4_000_000
+
+
+class Batch(NamedTuple):
+    rows: slice
+    contents: list[Document]
+    vectors: list[list[float] | None]
 
 
 class Snapshot:
@@ -30,18 +37,24 @@ class Snapshot:
         self.ids: list[str] = [row[1] for row in rows]
         self.labels: list[str | None] = [row[2] for row in rows]
 
-    def batches(self) -> Iterator[list[Document]]:
-        batch, size = [], 0
-        query = CONTENTS.where(*self._chosen).order_by(self._order).execution_options(yield_per=200)
-        with self._connection.execute(query) as rows:
-            for title, text, tokens in rows:
-                batch.append(content_of(title, text, tokens))
-                size += len(batch[-1]) + 100  # So that a batch of empty documents ends too.
-                if size >= _BATCH_CHARACTERS:
-                    yield batch
-                    batch, size = [], 0
-        if batch:
-            yield batch
+    def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:
+        batch, size = Batch(slice(0), [], []), 0
+        query = CONTENTS.add_columns(bodies.c.vector if with_vectors else null()).where(*self._chosen)
+        with self._connection.execute(query.order_by(self._order).execution_options(yield_per=200)) as rows:
+            for done, (title, text, tokens, vector) in enumerate(rows, start=1):
+                batch.contents.append(content_of(title, text, tokens))
+                batch.vectors.append(vector)
+                size += len(batch.contents[-1]) + 10 * len(vector or ()) + 100  # Even empty documents end a batch.
+                if size >= _BATCH_CHARACTERS or len(batch.contents) == most or done == len(self.ids):
+                    yield batch._replace(rows=slice(done - len(batch.contents), done))
+                    batch, size = Batch(slice(0), [], []), 0
+
+    def vector_size(self) -> int:
+        """That of the first vector, or 1 if there is none."""
+        query = CONTENTS.with_only_columns(bodies.c.vector).where(
+            *self._chosen, func.json_array_length(bodies.c.vector) > 0
+        )
+        return len(self._connection.scalar(query.order_by(self._order).limit(1)) or [0])
 
     def contents(self, rows: Sequence[int]) -> list[Document]:
         versions = [self.versions[row] for row in rows]
@@ -56,10 +69,8 @@ class Snapshot:
 
     def survey(self, options: TextOptions, threads: Threads, progress: Progress) -> Survey:
         def reported() -> Iterator[list[Document]]:
-            done = 0
             for batch in self.batches():
-                progress("preparing", done / len(self.ids))
-                done += len(batch)
-                yield batch
+                progress("preparing", batch.rows.start / len(self.ids))
+                yield batch.contents
 
         return survey(reported(), self.sample(_LANGUAGE_SAMPLE), options, threads)

@@ -106,3 +106,13 @@ def count_distinct(connection: Connection, corpus_id: str, enough: int) -> int:
             if len(seen) >= enough:
                 break
     return len(seen)
+
+
+def count_labels(connection: Connection, corpus_id: str) -> int:
+    labels = select(func.count(documents.c.label.distinct())).where(documents.c.corpus_id == corpus_id)
+    return connection.execute(labels).scalar_one()
+
+
+def has_vectors(connection: Connection, corpus_id: str) -> bool:
+    with_one = CONTENTS.where(documents.c.corpus_id == corpus_id, bodies.c.vector.is_not(None))
+    return connection.execute(with_one.limit(1)).first() is not None

@@ -8,23 +8,24 @@ import orjson
 
 from app.corpora.documents import DocumentFields
 from app.errors import ApiError
-from app.inference.schemas import Evaluation, InferOptions
-from core.arrays import offsets_of
+from app.inference.schemas import InferOptions
+from app.models.vectors import check_given, vectors_for
+from app.settings import Settings
+from core.arrays import Floats, offsets_of
 from core.attribution import supporting_words
 from core.lda.fold_in import MOST_ITERATIONS
-from core.metrics.external import external_scores
-from core.metrics.held_out import complete
-from core.metrics.report import NO_LABELS
-from core.model import Model, strongest_topics
+from core.model import Model
 from core.parallel import ALONE, Threads, row_blocks
 
 _MOST_TAGS, _LEAST_TAG_WEIGHT = 5, 0.1
 _BLOCK_CHARACTERS, _CHARACTERS_FOR_A_RESULT = 40_000, 200
 _MOST_WORK = 1_000_000_000
 """Characters × iterations in one request, beyond the default number of iterations."""
+NO_SHARES = "`theta` is null: this algorithm gives signed `scores`, which are not shares."
 _NO_KNOWN_WORDS = {
     "status": "no_known_words",
     "theta": None,
+    "scores": None,
     "topics": [],
     "novelty": None,
     "notes": ["`theta` and `novelty` are null: the model knows none of the document's words."],
@@ -32,72 +33,79 @@ _NO_KNOWN_WORDS = {
 
 
 def infer(
-    model: Model, model_id: str, documents: Sequence[DocumentFields], options: InferOptions, threads: Threads
+    model: Model,
+    model_id: str,
+    documents: Sequence[DocumentFields],
+    options: InferOptions,
+    settings: Settings,
+    threads: Threads,
 ) -> bytes:
     """`InferResult`s in JSON, with commas between. One thread reads text, under the GIL, while another samples."""
     offsets = offsets_of(np.array([document.length + _CHARACTERS_FOR_A_RESULT for document in documents], np.int64))
     most = max(MOST_ITERATIONS, _MOST_WORK // max(1, int(offsets[-1])))
     if options.iterations and options.iterations > most:
         raise ApiError(422, "too_much_work", f"For this much text, `iterations` can be at most {most:,}.")
+    vectors = read_vectors(model, documents, settings, threads)
 
     def answer(rows: slice) -> bytes:
-        return b",".join(map(orjson.dumps, _results(model, model_id, documents[rows], options)))
+        own = None if vectors is None else vectors[rows]
+        return b",".join(map(orjson.dumps, _results(model, model_id, documents[rows], own, options)))
 
     return b",".join(filter(None, threads.map(answer, row_blocks(offsets, _BLOCK_CHARACTERS))))
 
 
+def read_vectors(
+    model: Model, documents: Sequence[DocumentFields], settings: Settings, threads: Threads
+) -> Floats | None:
+    if not model.manifest.vector_size:
+        return None
+    contents, given = [document.content for document in documents], [document.vector for document in documents]
+    vectors = vectors_for(model.manifest, contents, given, settings, threads)
+    if vectors is not None:
+        check_given(vectors, given, contents, [document.id for document in documents])
+    return vectors
+
+
 def _results(
-    model: Model, model_id: str, documents: Sequence[DocumentFields], options: InferOptions
+    model: Model, model_id: str, documents: Sequence[DocumentFields], vectors: Floats | None, options: InferOptions
 ) -> Iterator[dict[str, Any]]:
     """Dictionaries, since building and dumping pydantic models would cost more than the sampling."""
-    inference = model.infer([document.content for document in documents], ALONE, options.iterations)
-    corpus, theta, offsets = inference.corpus, inference.theta, inference.corpus.offsets.tolist()
+    inference = model.infer([document.content for document in documents], ALONE, vectors, options.iterations)
+    corpus, prediction, offsets = inference.corpus, inference.prediction, inference.corpus.offsets.tolist()
     ids, labels, vocabulary = model.manifest.topic_ids, model.labels, model.pipeline.vocabulary
-    tags = np.ascontiguousarray((-theta).argsort(axis=1, kind="stable")[:, : options.top_k or _MOST_TAGS])
-    support = supporting_words(corpus, inference.attribution, tags, model.lda.topics)
-    least_weight = 0 if options.top_k else _LEAST_TAG_WEIGHT
+    has_shares = model.algorithm.has_shares
+    tags = (-prediction.affinity).argsort(axis=1, kind="stable")[
+        :, : options.top_k or (_MOST_TAGS if has_shares else 1)
+    ]
+    support = supporting_words(corpus, inference.attribution, np.ascontiguousarray(tags), model.topics)
+    least_weight = -np.inf if options.top_k else _LEAST_TAG_WEIGHT
 
     for row, document in enumerate(documents):
-        shares, tokens = theta[row].tolist(), slice(offsets[row], offsets[row + 1])
+        scores = None if prediction.scores is None else prediction.scores[row].tolist()
+        weights = prediction.theta[row].tolist() if has_shares or scores is None else scores
         result = {
             "id": document.id,
             "model_id": model_id,
             "status": "ok",
             "topic_ids": ids,
-            "theta": shares,
+            "theta": weights if has_shares else None,
+            "scores": scores,
             "topics": [
                 {
                     "id": ids[topic],
                     "label": labels[topic],
-                    "weight": shares[topic],
+                    "weight": weights[topic],
                     "words": [vocabulary[word] for word in support[row, rank].tolist() if word >= 0],
                 }
                 for rank, topic in enumerate(tags[row].tolist())
-                if rank == 0 or shares[topic] >= least_weight
+                if rank == 0 or weights[topic] >= least_weight
             ],
             "coverage": float(inference.coverage[row]),
             "novelty": float(inference.novelty[row]),
+            "notes": [] if has_shares else [NO_SHARES],
         }
         if options.assignments:
+            tokens = slice(offsets[row], offsets[row + 1])
             pairs = zip(corpus.words[tokens].tolist(), inference.attribution.topics[tokens].tolist(), strict=True)
             result["assignments"] = [{"word": vocabulary[word], "topic": ids[topic]} for word, topic in pairs]
-        yield result if tokens.start < tokens.stop else result | _NO_KNOWN_WORDS
-
-
-def evaluate(model: Model, documents: Sequence[DocumentFields], threads: Threads) -> Evaluation:
-    corpus = model.pipeline.encode([document.content for document in documents], threads).corpus
-    completion = complete(corpus, model.lda, threads)
-    labels, external = [document.label for document in documents], None
-    if any(labels):
-        external = external_scores(labels, strongest_topics(model.lda.theta(corpus, threads), corpus.lengths))
-    gaps = {
-        "`heldout_perplexity` is null: no document has two known words.": completion.perplexity,
-        NO_LABELS: external,
-    }
-    return Evaluation(
-        num_documents=len(documents),
-        num_tokens=completion.num_tokens,
-        heldout_perplexity=completion.perplexity,
-        external=external,
-        notes=[note for note, value in gaps.items() if value is None],
-    )
+        yield result if prediction.placed[row] else result | _NO_KNOWN_WORDS

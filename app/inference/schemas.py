@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from app.corpora.documents import DocumentFields, NewDocuments
 from app.corpora.schemas import EXAMPLE_DOCUMENT, EXAMPLE_ID
 from app.schemas import example, example_of
+from core.metrics.classification import LabelScores
 from core.metrics.external import ExternalScores
 from core.options import Count, Options
 
@@ -16,7 +17,7 @@ DocumentStatus = Literal["ok", "no_known_words"]
 class InferOptions(Options):
     top_k: Count | None = Field(None, ge=1, description="Show this many topics. By default, those worth showing.")
     iterations: Count | None = Field(
-        None, ge=1, le=100_000, description="Gibbs sweeps. More give less noise. By default 12 to 40."
+        None, ge=1, le=100_000, description="For LDA: Gibbs sweeps. More give less noise. By default 12 to 40."
     )
     assignments: bool = Field(False, description="Add each known word's topic.")
 
@@ -60,6 +61,7 @@ class InferResult(BaseModel):
     status: DocumentStatus
     topic_ids: list[int]
     theta: list[float] | None = Field(description="One share for each entry of `topic_ids`. They sum to 1.")
+    scores: list[float] | None = Field(None, description="The raw distances, weights or coordinates. Not for LDA.")
     topics: list[Tag]
     coverage: float = Field(description="The share of the document's content words that the model knows.")
     novelty: float | None = Field(description="The share of typical corpus documents that fit the model better.")
@@ -80,4 +82,6 @@ class Evaluation(BaseModel):
     num_tokens: int = Field(description="The known words that were predicted.")
     heldout_perplexity: float | None
     external: ExternalScores | None = None
+    accuracy: float | None = Field(None, description="For a classifier. A document with no known word counts as wrong.")
+    per_label: list[LabelScores] | None = None
     notes: list[str]

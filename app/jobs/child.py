@@ -29,13 +29,18 @@ from core.warm_up import warm_up_training
 STOP = "stop"
 _REPORT_SECONDS = 0.1
 _STAGE_SPANS = {
-    "preparing": (0, 0.2),
-    "initialising": (0.2, 0.3),
+    "preparing": (0, 0.15),
+    "embedding": (0.15, 0.8),
+    "features": (0.15, 0.25),
+    "choosing": (0.25, 0.5),
+    "initialising": (0.25, 0.3),
+    "fitting": (0.3, 0.9),
     "sampling": (0.3, 0.9),
     "evaluating": (0.9, 0.9),
     "storing": (0.95, 1),
     "following": (0, 1),
 }
+_LONG_STAGES = ("embedding", "fitting", "sampling")
 _log = logging.getLogger("topicdesk")
 
 
@@ -48,21 +53,21 @@ class Outcome(Enum):
 
 class _Reporter:
     def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._stage, self._fraction = pipe, "", 0.0
+        self._pipe, self._stage, self._fraction, self._floor = pipe, "", 0.0, 0.0
         self._stage_began = self._reported = time.monotonic()
 
     def __call__(self, stage: str, done: float) -> None:
         now = time.monotonic()
         if stage != self._stage:
-            self._stage, self._stage_began = stage, now
+            self._stage, self._stage_began, self._floor = stage, now, self._fraction
         elif now - self._reported < _REPORT_SECONDS:
             return
         if self._pipe.poll():
             raise LeaseLostError
-        start, end = _STAGE_SPANS[stage]
+        start, end = (max(edge, self._floor) for edge in _STAGE_SPANS[stage])
         # The number of sweeps is a forecast that can grow, and the bar must not move backwards.
         self._fraction, self._reported = max(self._fraction, start + (end - start) * done), now
-        eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage == "sampling" and done else None
+        eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage in _LONG_STAGES and done else None
         self._pipe.send(ProgressView(stage=stage, fraction=round(self._fraction, 3), eta_seconds=eta))
 
 
@@ -72,10 +77,15 @@ def serve_jobs(settings: Settings, pipe: Connection) -> None:
     database = Database(settings.database_url)
     workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
-    warm_up_training(workshop.threads)
+    warming = warm_up_training(workshop.threads)
+    next(warming)
     gc.freeze()  # Numba leaves many objects that every full collection would walk.
     pipe.send(Outcome.DONE)
     while True:
+        for _ in () if pipe.poll() else warming:  # The other algorithms, while there is nothing else to do.
+            gc.freeze()
+            if pipe.poll():
+                break
         try:
             message = pipe.recv()
         except EOFError:

@@ -1,16 +1,17 @@
 """Ready models, kept in memory between requests."""
 
 import threading
+from functools import partial
 
 from cachetools import LRUCache
 from sqlalchemy import bindparam, select
 
 from app.database import Database
-from app.models.chunks import load_files
+from app.models.chunks import load_file
 from app.models.store import find_ready_model
 from app.tables import models
 from core.model import Model
-from core.model_files import FOR_INFERENCE, read_model
+from core.model_files import read_model
 
 _EXISTS = select(models.c.id).where(models.c.id == bindparam("id"))
 _BYTES_PER_WORD, _BYTES_FOR_FORMS = 300, 20_000_000
@@ -34,7 +35,7 @@ class ModelCache:
         with self._database.read() as connection:
             find_ready_model(connection, model_id)
             with self._loading:  # A burst of first requests loads it once.
-                model = self._cached(model_id) or read_model(load_files(connection, model_id, FOR_INFERENCE))
+                model = self._cached(model_id) or read_model(partial(load_file, connection, model_id))
                 with self._lock:
                     self._models[model_id] = model
         return model
@@ -54,4 +55,7 @@ class ModelCache:
 
 
 def _size(model: Model) -> int:
-    return model.lda.topics.word_topic.nbytes + _BYTES_PER_WORD * len(model.pipeline.vocabulary) + _BYTES_FOR_FORMS
+    manifest = model.manifest
+    reduced = manifest.dimensions * (manifest.dimensions != manifest.vocabulary_size)
+    matrices = model.topics.word_topic.nbytes * (1 if manifest.priors else 4)
+    return matrices + (_BYTES_PER_WORD + 8 * reduced) * manifest.vocabulary_size + _BYTES_FOR_FORMS

@@ -20,11 +20,7 @@ def chunk_rows(model_id: str, files: Iterable[tuple[str, bytes]]) -> Iterator[di
             yield place | {"file_size": len(content), "checksum": xxh3_64_hexdigest(data), "data": data}
 
 
-def load_files(connection: Connection, model_id: str, names: Iterable[str]) -> dict[str, bytes]:
-    return {name: _load_file(connection, model_id, name) for name in names}
-
-
-def _load_file(connection: Connection, model_id: str, name: str) -> bytes:
+def load_file(connection: Connection, model_id: str, name: str) -> bytes:
     query = select(model_chunks).where(model_chunks.c.model_id == model_id, model_chunks.c.file == name)
     chunks = connection.execute(query.order_by(model_chunks.c.number)).all()
     content = b"".join(chunk.data for chunk in chunks)

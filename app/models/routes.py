@@ -10,8 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from app.models import store
-from app.models.chunks import load_files
-from app.models.schemas import UNFINISHED, MetricsView, ModelView, NewModel
+from app.models.chunks import load_file
+from app.models.schemas import UNFINISHED, MetricsView, ModelView, NewModel, SelectionView
 from app.models.submission import submit
 from app.models.transfer import export_model, import_model
 from app.routing import JsonRoute, one_file_only
@@ -97,7 +97,12 @@ def delete_model(
 def read_metrics(model_id: str, service: TheService) -> MetricsView:
     with service.database.read() as connection:
         store.find_ready_model(connection, model_id)
-        return MetricsView.model_validate_json(load_files(connection, model_id, [METRICS])[METRICS])
+        return MetricsView.model_validate_json(load_file(connection, model_id, METRICS))
+
+
+@router.get("/{model_id}/selection", summary="How the number of topics was chosen", response_model_exclude_none=True)
+def read_selection(model_id: str, service: TheService) -> SelectionView:
+    return SelectionView(**dict(service.models.get(model_id).manifest.selection))
 
 
 @router.get("/{model_id}/export", summary="Export a model as a zip", **download({"application/zip": "PK…"}))

@@ -9,8 +9,11 @@ from pydantic import BaseModel, Field, model_validator
 from app.corpora.documents import NewDocuments
 from app.corpora.schemas import EXAMPLE_ID
 from app.schemas import Title, example
-from core.manifest import Config, Priors
+from core.analysis.selection import Selection
+from core.config import Config
+from core.lda.params import Priors
 from core.metrics.report import Metrics
+from core.progress import StopReason
 
 
 class Status(StrEnum):
@@ -50,7 +53,7 @@ class Failure(BaseModel):
 
 
 class Timings(BaseModel):
-    """Wall seconds. `fit` covers initialisation and every sweep."""
+    """Wall seconds. `fit` covers features, choosing the number of topics, initialisation and every sweep."""
 
     prepare: float
     fit: float
@@ -81,7 +84,7 @@ class ModelView(BaseModel):
     progress: ProgressView
     error: Failure | None = None
     notes: list[str] = []
-    num_topics: int
+    num_topics: int | None = Field(description="Null until it has been chosen.")
     topic_ids: list[int] | None = None
     num_documents: int | None = None
     vocabulary_size: int | None = None
@@ -89,6 +92,7 @@ class ModelView(BaseModel):
     pending_documents: int = Field(0, description="Added or corrected since training, and not yet folded in.")
     deleted_since_training: int = Field(0, description="Their words stay in φ until a retrain.")
     iterations: int | None = None
+    stop_reason: StopReason | None = None
     priors: Priors | None = Field(None, description="As learned.")
     timings: Timings | None = None
     config: Config = Field(description="The request. Once the model is ready, every default is resolved.")
@@ -107,4 +111,13 @@ class MetricsView(Metrics):
         priors={"alpha": [0.05], "beta": 0.07},
         per_topic=[],
         notes=[],
+    )
+
+
+class SelectionView(Selection):
+    model_config = example(
+        chosen=5,
+        criterion="bic",
+        reason="It has the lowest Bayesian information criterion.",
+        candidates=[{"num_topics": 5, "bic": -4200.0}, {"num_topics": 10, "bic": -3900.0}],
     )

@@ -12,7 +12,8 @@ from app.jobs.leases import NO_JOB, end_unready
 from app.models.schemas import UNFINISHED, ModelView, ProgressView, Status
 from app.schemas import Page, Paging
 from app.tables import documents, lineages, models
-from core.manifest import Config, Manifest
+from core.config import Config
+from core.manifest import Manifest
 
 ModelRow = Row[*tuple[Any, ...]]
 _STALLED = "Folding in the pending documents failed: see the worker's log. The corpus's next change tries again."
@@ -68,7 +69,11 @@ def describe_model(connection: Connection, model: ModelRow) -> ModelView:
             facts["deleted_since_training"] = facts["num_documents"] + num_added - corpus.num_documents
             if facts["pending_documents"] and model.job is None:
                 facts["notes"] = [*facts["notes"], _STALLED]
-    return ModelView(**facts, algorithm=config.algorithm, num_topics=config.num_topics)
+    return ModelView(
+        **facts,
+        algorithm=config.algorithm,
+        num_topics=config.num_topics if isinstance(config.num_topics, int) else None,
+    )
 
 
 def list_models(connection: Connection, paging: Paging) -> Page[ModelView]:

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 from xxhash import xxh3_128_hexdigest
 
 from app.corpora.documents import check_lengths
-from app.corpora.store import count_distinct, create_corpus, find_corpus
+from app.corpora.store import count_distinct, count_labels, create_corpus, find_corpus, has_vectors
 from app.corpora.uploads import as_sent, staging
 from app.errors import ApiError
 from app.jobs.leases import Job, queued
@@ -16,8 +16,9 @@ from app.models.schemas import ModelView, NewModel, ProgressView, Status
 from app.models.store import describe_model, find_model, insert_model
 from app.service import Service
 from app.tables import models
-from core.capacity import check_num_topics
-from core.manifest import Config
+from core.capacity import check_labels, check_num_topics
+from core.config import Config
+from core.features.embedding import check_installed
 
 
 def submit(service: Service, request: NewModel, key: str | None) -> ModelView:
@@ -53,10 +54,10 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
         if request.documents is not None:
             upload.publish(connection, corpus_id)
         find_corpus(connection, corpus_id, lock=True)
-        check_num_topics(request.num_topics, count_distinct(connection, corpus_id, request.num_topics))
+        _check_feasible(connection, corpus_id, request)
         model_id = insert_model(
             connection,
-            request.num_topics,
+            0,
             name=request.name,
             corpus_id=corpus_id,
             request=request.model_dump(include=set(Config.model_fields), exclude_unset=True),
@@ -69,6 +70,19 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
         model = describe_model(connection, find_model(connection, model_id))
     service.job_queued.set()
     return model
+
+
+def _check_feasible(connection: Connection, corpus_id: str, config: Config) -> None:
+    """What can be told without reading the text. Training finds the rest."""
+    if config.features and config.features.kind == "embedding":
+        check_installed()
+    if config.takes_vectors and not has_vectors(connection, corpus_id):
+        raise ApiError(422, "invalid_vector", "No document has a `vector`. Add them, or change `features.kind`.")
+    if config.build().learns_labels:
+        check_labels(count_labels(connection, corpus_id), config.most_topics)
+    elif not config.takes_vectors:
+        most = config.most_topics or 1
+        check_num_topics(most, count_distinct(connection, corpus_id, most))
 
 
 def _check_queue(connection: Connection, limit: int) -> None:

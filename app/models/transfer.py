@@ -5,26 +5,32 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 from sqlalchemy import insert, select
 
 from app.errors import ApiError
-from app.models.chunks import chunk_rows, load_files
+from app.models.chunks import chunk_rows, load_file
 from app.models.schemas import ModelView
 from app.models.store import describe_model, find_model, find_ready_model, insert_model, ready_values
 from app.service import Service
 from app.tables import documents, model_chunks
-from core.model_files import PHI, STORED, check_files, only_documents, read_phi
+from core.model_checks import check_files
+from core.model_files import derived_phi, only_documents, read_manifest, stored_names
+from core.topics import WORD_WEIGHTS
 
+_FIX = "Send the zip from GET /models/{id}/export."
+_MOST_MEMBERS = 1_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def export_model(service: Service, model_id: str) -> Iterator[bytes]:
     with service.database.read() as connection:
         model = find_ready_model(connection, model_id)
-        stored = load_files(connection, model_id, STORED)
+        read = partial(load_file, connection, model_id)
+        stored = {name: read(name) for name in stored_names(read_manifest(read))}
         still_there = select(documents.c.id).where(
             documents.c.corpus_id == model.corpus_id, documents.c.added_revision <= (model.trained_revision or 0)
         )
@@ -35,8 +41,9 @@ def export_model(service: Service, model_id: str) -> Iterator[bytes]:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 for name, content in files.items():
                     archive.writestr(name, content)
-                with archive.open(PHI, "w", force_zip64=True) as member:
-                    np.save(member, read_phi(files))
+                if (phi := derived_phi(files.__getitem__)) is not None:
+                    with archive.open(WORD_WEIGHTS, "w", force_zip64=True) as member:
+                        np.save(member, phi)
             file.seek(0)
             yield from iter(lambda: file.read(1 << 20), b"")
 
@@ -46,29 +53,32 @@ def export_model(service: Service, model_id: str) -> Iterator[bytes]:
 def import_model(service: Service, file: BinaryIO, name: str | None) -> ModelView:
     memory_limit = service.settings.max_model_memory
     files = _unzip(file, memory_limit)
-    manifest = check_files(files, memory_limit)
+
+    def read(member: str) -> bytes:
+        if member not in files:
+            raise ApiError(422, "invalid_export", f"The zip lacks {member}. {_FIX}")
+        return files[member]
+
+    manifest = check_files(read, memory_limit)
     with service.database.write() as connection:
         request = manifest.config.model_dump()
         model_id = insert_model(
             connection, max(manifest.topic_ids) + 1, name=name, request=request, **ready_values(manifest)
         )
-        for row in chunk_rows(model_id, ((member, files[member]) for member in STORED)):
+        for row in chunk_rows(model_id, ((member, files[member]) for member in stored_names(manifest))):
             connection.execute(insert(model_chunks), row)
         return describe_model(connection, find_model(connection, model_id))
 
 
 def _unzip(file: BinaryIO, limit: int) -> dict[str, bytes]:
-    fix = "Send the zip from GET /models/{id}/export."
     try:
         with zipfile.ZipFile(file) as archive:
             # Unpacking an export and zipping its folder again puts every member one level down.
-            members = {member.filename.rpartition("/")[2]: member for member in archive.infolist()}
-            if missing := [name for name in (*STORED, PHI) if name not in members]:
-                raise ApiError(422, "invalid_export", f"The zip lacks {', '.join(missing)}. {fix}")
+            members = {member.filename.rpartition("/")[2]: member for member in archive.infolist()[:_MOST_MEMBERS]}
             if sum(member.file_size for member in members.values()) > limit:
                 detail = f"The zip unpacks to over {limit:,} bytes. Raise TOPICDESK_MAX_MODEL_MEMORY to import it."
                 raise ApiError(413, "model_too_large", detail)
             # Reading a stated size stops there, whatever the member really unpacks to.
-            return {name: archive.open(members[name]).read(members[name].file_size) for name in (*STORED, PHI)}
+            return {name: archive.open(member).read(member.file_size) for name, member in members.items()}
     except _UNREADABLE as error:
-        raise ApiError(422, "invalid_export", f"The file is not a readable zip: {error}. {fix}") from error
+        raise ApiError(422, "invalid_export", f"The file is not a readable zip: {error}. {_FIX}") from error

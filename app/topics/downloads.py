@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -42,19 +43,20 @@ def download_topics(service: Service, model_id: str, kind: Format, choice: WordC
 def download_documents(service: Service, model_id: str, kind: Format, wanted: DocumentFilter) -> StreamingResponse:
     model = service.models.get(model_id)
     labels = dict(zip(model.manifest.topic_ids, model.labels, strict=True))
+    column = "theta" if model.algorithm.has_shares else "score"
     with service.database.read() as connection:  # Errors must come before the first byte.
         chosen = select_documents(connection, model_id, wanted).execution_options(yield_per=_ROWS_AT_ONCE)
 
     def pieces() -> Generator[bytes, None, None]:
         with service.database.read() as connection:
             if kind == "jsonl":
-                yield from _json_lines(map(document_fields, connection.execute(chosen)))
+                yield from _json_lines(map(partial(document_fields, model), connection.execute(chosen)))
                 return
             metadata = connection.scalars(chosen.with_only_columns(documents.c.metadata))
             keys = sorted({key for fields in metadata for key in fields or ()})[:_MOST_METADATA_COLUMNS]
             header = ["id", "title", "date", "label", "status", "topic", "topic_label"]
-            header += [f"theta_{topic_id}" for topic_id in labels] + [f"metadata.{key}" for key in keys]
-            fields = map(document_fields, connection.execute(chosen))
+            header += [f"{column}_{topic_id}" for topic_id in labels] + [f"metadata.{key}" for key in keys]
+            fields = map(partial(document_fields, model), connection.execute(chosen))
             yield from _csv(header, (_document_row(document, labels, keys) for document in fields))
 
     return _stream(pieces(), model_id, "documents", kind)
@@ -64,7 +66,7 @@ def _document_row(document: dict[str, Any], labels: dict[int, str], keys: list[s
     # Excel takes a time for a date only without the T and the zone.
     date = document["date"] and document["date"].replace(tzinfo=None).isoformat(" ", "seconds")
     head = [document["id"], document["title"], date, document["label"], document["status"], document["topic"]]
-    theta, metadata = document["theta"] or [None] * len(labels), document["metadata"] or {}
+    theta, metadata = document["theta"] or document["scores"] or [None] * len(labels), document["metadata"] or {}
     return [*head, labels.get(document["topic"]), *theta, *map(metadata.get, keys)]
 
 

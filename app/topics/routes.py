@@ -36,8 +36,9 @@ def read_topic(
 def list_documents(
     model_id: str, query: Annotated[DocumentsQuery, Query()], service: TheService
 ) -> Page[DocumentTopics]:
+    model = service.models.get(model_id)
     with service.database.read() as connection:
-        return views.list_documents(connection, model_id, query)
+        return views.list_documents(connection, model, model_id, query)
 
 
 @router.get(

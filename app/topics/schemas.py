@@ -23,7 +23,7 @@ class TopicsQuery(WordChoice, Paging):
 
 class Word(BaseModel):
     word: str
-    weight: float = Field(description="φ: its probability in the topic, whatever the ranking.")
+    weight: float = Field(description="For LDA, φ: its probability in the topic. `relevance` does not change it.")
 
 
 class TopicView(BaseModel):
@@ -33,9 +33,10 @@ class TopicView(BaseModel):
 
     id: int
     label: str
-    share: float = Field(description="Its part of all the tokens in training.")
+    share: float = Field(description="Its part of the training corpus.")
     hidden: bool = False
     words: list[Word]
+    negative_words: list[Word] | None = Field(None, description="For LSA: the other pole.")
 
 
 class Representative(BaseModel):
@@ -73,3 +74,4 @@ class DocumentTopics(BaseModel):
     status: DocumentStatus
     topic: int | None = Field(description="The strongest topic's id.")
     theta: list[float] | None
+    scores: list[float] | None = Field(None, description="For LSA, in place of `theta`.")

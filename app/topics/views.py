@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 
 from app.corpora.documents import content_of
 from app.errors import ApiError, not_found
-from app.models.chunks import load_files
+from app.models.chunks import load_file
 from app.models.store import find_ready_model
 from app.schemas import Page
 from app.tables import bodies, document_topics, documents
@@ -26,21 +26,26 @@ _JOINED = documents.join(document_topics, document_topics.c.version == documents
 
 
 def describe_topic(model: Model, position: int, choice: WordChoice) -> TopicView:
-    topics, vocabulary = model.lda.topics, model.pipeline.vocabulary
-    words = topics.top_words(position, choice.top_n, choice.relevance)
-    pairs = zip(words.tolist(), topics.word_topic[words, position].tolist(), strict=True)
+    topics, vocabulary = model.topics, model.pipeline.vocabulary
+
+    def words_at(pole: int) -> list[Word]:
+        words = topics.top_words(position, choice.top_n, choice.relevance, pole)
+        pairs = zip(words.tolist(), topics.weights[position, words].tolist(), strict=True)
+        return [Word(word=vocabulary[word], weight=weight) for word, weight in pairs]
+
     return TopicView(
         id=model.manifest.topic_ids[position],
         label=model.labels[position],
         share=topics.shares[position],
-        words=[Word(word=vocabulary[word], weight=weight) for word, weight in pairs],
+        words=words_at(1),
+        negative_words=None if model.algorithm.has_shares else words_at(-1),
     )
 
 
 def topic_detail(connection: Connection, model: Model, model_id: str, topic_id: int, choice: WordChoice) -> TopicDetail:
     find_ready_model(connection, model_id)
     position = _position_of(model.manifest.topic_ids, model_id, topic_id)
-    metrics = Metrics.model_validate_json(load_files(connection, model_id, [METRICS])[METRICS])
+    metrics = Metrics.model_validate_json(load_file(connection, model_id, METRICS))
     return TopicDetail(
         **dict(describe_topic(model, position, choice)),
         diagnostics=metrics.per_topic[position],
@@ -62,18 +67,20 @@ def select_documents(connection: Connection, model_id: str, wanted: DocumentFilt
     )
 
 
-def list_documents(connection: Connection, model_id: str, query: DocumentsQuery) -> Page[DocumentTopics]:
+def list_documents(connection: Connection, model: Model, model_id: str, query: DocumentsQuery) -> Page[DocumentTopics]:
     chosen = select_documents(connection, model_id, query)
     total = connection.execute(chosen.with_only_columns(func.count()).order_by(None)).scalar_one()
     rows = connection.execute(chosen.limit(query.limit).offset(query.offset))
-    return Page[DocumentTopics](items=[DocumentTopics(**document_fields(row)) for row in rows], total=total)
+    return Page[DocumentTopics](items=[DocumentTopics(**document_fields(model, row)) for row in rows], total=total)
 
 
-def document_fields(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+def document_fields(model: Model, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
     if row.theta is None:
-        return row._asdict() | {"status": "no_known_words"}
+        return row._asdict() | {"status": "no_known_words", "scores": None}
     theta = np.frombuffer(row.theta, "<f4").astype(np.float64)
-    return row._asdict() | {"status": "ok", "theta": (theta / theta.sum()).tolist()}
+    if not model.algorithm.has_shares:
+        return row._asdict() | {"status": "ok", "theta": None, "scores": theta.tolist()}
+    return row._asdict() | {"status": "ok", "scores": None, "theta": (theta / theta.sum()).tolist()}
 
 
 def _position_of(topic_ids: list[int], model_id: str, topic_id: int) -> int:
@@ -95,7 +102,7 @@ def _representatives(connection: Connection, model: Model, model_id: str, topic_
         for row in rows:
             encoded = model.pipeline.encode([content_of(row.title, row.text, row.tokens)], ALONE)
             words = set(encoded.corpus.words.tolist())
-            if all(len(words & other) < _MOST_OVERLAP * len(words | other) for other in seen):
+            if not words or all(len(words & other) < _MOST_OVERLAP * len(words | other) for other in seen):
                 text = " ".join(row.tokens or str(content_of(None, row.text, None)).split())
                 chosen.append(Representative(**row._asdict(), excerpt=text[:_EXCERPT_CHARACTERS]))
                 seen.append(words)

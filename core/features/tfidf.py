@@ -8,9 +8,10 @@ from core.jit import kernel
 
 
 def inverse_document_frequency(counts: csr_array) -> Floats:
+    """Without scikit-learn's added 1, which props common words up and gave worse clusters."""
     num_documents, vocabulary_size = counts.shape
     documents = np.bincount(counts.indices, minlength=vocabulary_size)
-    return (np.log((1 + num_documents) / (1 + documents)) + 1).astype(np.float32)
+    return np.log((2 + num_documents) / (1 + documents)).astype(np.float32)
 
 
 def tfidf(counts: csr_array, idf: Floats) -> csr_array:

@@ -6,20 +6,22 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
 from core.lda.counts import Average, Counts, current_counts
-from core.lda.model import Lda
+from core.lda.fold_in import PLACING_ALPHA
+from core.lda.model import Lda, LdaFit
 from core.lda.params import LdaParams
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
+from core.lda.uncollapsed import UncollapsedSampler
+from core.lda.variational import fit_variational
 from core.lda.warm_start import document_clusters
-from core.parallel import Threads
-from core.progress import Progress
+from core.parallel import ALONE, Threads
+from core.progress import Progress, StopReason, unreported
 
 _CHECK_EVERY = 5
 _FEWEST_SWEEPS, _MOST_SWEEPS = 40, 1_000
@@ -29,19 +31,8 @@ _LEVEL = 0.001
 """Converged, once the log-likelihood per token gains less than this a sweep, over the last third of the sweeps."""
 _SCORING_SWEEPS = 5
 _ADMISSION_SWEEPS = 15
+_SKETCH_DRAWS, _SKETCH_SWEEPS = 2_000_000, (10, 40)
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
-
-
-@dataclass(frozen=True)
-class LdaFit:
-    alpha: Floats
-    beta: float
-    last: Counts
-    average: Counts
-    iterations: int
-    trace: list[tuple[int, float]]
-    """Sweeps, and the joint log-likelihood per token after them."""
-    notes: list[str]
 
 
 def fit_lda(
@@ -55,23 +46,55 @@ def fit_lda(
     score_held_out: Callable[[Lda], None],
 ) -> LdaFit:
     """`score_held_out` gets the model as it stands, if any document is held out."""
-    notes = []
     clusters = None
     if params.init == "warm":
         progress("initialising", 0.0)
         clusters = document_clusters(corpus, ~held_out & (corpus.lengths > 0), num_topics, seed, threads)
-        if clusters is None:
-            notes.append("The documents were too few to cluster, so sampling began from random topics.")
-    alpha = np.broadcast_to(np.array(params.alpha, np.float64), num_topics).copy()
-    chain = _Chain(Sampler(corpus, held_out, alpha, params.beta, seed, threads), params, threads, progress)
+    fit = fit_variational if params.method == "em" else _fit_by_sampling
+    found = fit(
+        corpus, held_out, clusters, _first_alpha(params, num_topics), params, seed, threads, progress, score_held_out
+    )
+    if clusters is None and params.init == "warm":
+        found.notes.append("The documents were too few to cluster, so fitting began from random topics.")
+    return found
+
+
+def sketch_lda(corpus: Corpus, clusters: Ints, num_topics: int, params: LdaParams, seed: int) -> Lda:
+    """A rough model from a few sweeps, to compare with others like it."""
+    sampler = Sampler(
+        corpus, np.zeros(len(corpus), np.bool_), _first_alpha(params, num_topics), params.beta, seed, ALONE
+    )
+    chain = _Chain(sampler, params, ALONE, unreported)
+    chain.start(corpus.lengths, Tokens.ALL)
+    sampler.assign(Tokens.ALL, clusters)
+    chain.run(int(np.clip(_SKETCH_DRAWS // len(corpus.words), *_SKETCH_SWEEPS)))
+    return Lda(chain.run_averaging(_SCORING_SWEEPS).topic_word, sampler.alpha, sampler.beta, seed)
+
+
+def _first_alpha(params: LdaParams, num_topics: int) -> Floats:
+    return np.broadcast_to(np.array(params.alpha, np.float64), num_topics).copy()
+
+
+def _fit_by_sampling(
+    corpus: Corpus,
+    held_out: Bools,
+    clusters: Ints | None,
+    alpha: Floats,
+    params: LdaParams,
+    seed: int,
+    threads: Threads,
+    progress: Progress,
+    score_held_out: Callable[[Lda], None],
+) -> LdaFit:
+    kind = UncollapsedSampler if params.method == "gibbs" else Sampler
+    chain = _Chain(kind(corpus, held_out, alpha, params.beta, seed, threads), params, threads, progress)
+    reason = StopReason.ITERATION_LIMIT
     chain.start(corpus.lengths[~held_out], Tokens.TRAINING)
     chain.sampler.assign(Tokens.TRAINING, clusters)
 
     if params.iterations is None:
-        if not chain.run_until_level():
-            notes.append(
-                f"The likelihood was still rising after {_MOST_SWEEPS} sweeps. Set `params.iterations` for more."
-            )
+        if chain.run_until_level():
+            reason = StopReason.CONVERGED
         final_sweeps = max(_FEWEST_SAMPLES, chain.sweeps // 3)
         chain.planned = chain.sweeps + _SCORING_SWEEPS + final_sweeps
     else:
@@ -81,15 +104,18 @@ def fit_lda(
     scoring = chain.run_averaging(chain.planned - final_sweeps - chain.sweeps)
     if held_out.any():
         score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, seed))
+        learned, chain.sampler.alpha = chain.sampler.alpha, np.maximum(chain.sampler.alpha, PLACING_ALPHA)
         chain.sampler.admit(Tokens.HELD_OUT)
-        for _ in range(_ADMISSION_SWEEPS):
-            chain.sampler.sweep(Tokens.HELD_OUT)
+        for sweep in range(_ADMISSION_SWEEPS):
+            if sweep == _ADMISSION_SWEEPS // 5:
+                chain.sampler.alpha = learned
+            Sampler.sweep(chain.sampler, Tokens.HELD_OUT)  # Collapsed, which settles them sooner.
         chain.start(corpus.lengths, Tokens.ALL)
     del scoring
     average = chain.run_averaging(final_sweeps)
     chain.check(learn=False)
     last = current_counts(chain.sampler)
-    return LdaFit(chain.sampler.alpha, chain.sampler.beta, last, average, chain.sweeps, chain.trace, notes)
+    return LdaFit(chain.sampler.alpha, chain.sampler.beta, last, average, chain.sweeps, reason, chain.trace)
 
 
 class _Chain:

@@ -30,6 +30,8 @@ from core.simd import (
 FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 12, 40, 1_500
 """By default a short document gets more sweeps: its shares are noisier, and its sweeps cost little."""
 CHAINS = 4
+PLACING_ALPHA = 0.1
+"""The least α while a document is first placed. With a tiny one, its first word would decide its topic for good."""
 
 
 def fold_in(
@@ -68,8 +70,6 @@ def _fold_in(
     counts, topics = np.empty(CHAINS * width, np.int32), np.empty(CHAINS * longest, np.uint16)
     sums, recent = np.empty(CHAINS * width, np.float32), np.zeros(width, np.float32)
     padded_alphas = np.zeros(width, np.float32)
-    for k in range(num_topics):
-        padded_alphas[k] = alphas[k]
     phi, alpha, n_dk, running = pointer(word_topic), pointer(padded_alphas), pointer(counts), pointer(sums)
     topic, expected = pointer(topics), pointer(recent)
 
@@ -83,6 +83,8 @@ def _fold_in(
         counts[:], theta[document] = 0, 0
 
         for sweep in range(iterations + 1):  # The first places each token, given those before it.
+            for k in range(num_topics if sweep < 2 else 0):
+                alpha[k] = alphas[k] if sweep else max(alphas[k], PLACING_ALPHA)
             for token in range(length):
                 row, ahead = word[token] * width, word[min(token + 4, length - 1)] * width
                 if sweep:

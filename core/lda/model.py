@@ -1,14 +1,30 @@
-"""A fitted LDA model, as inference needs it."""
+"""A fitted LDA model: as training leaves it, and as inference needs it."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from core.arrays import Floats
 from core.corpus import Corpus
-from core.lda.counts import smoothed
+from core.lda.counts import Counts, smoothed
 from core.lda.fold_in import fold_in
 from core.parallel import Threads
+from core.progress import StopReason
 from core.topics import Topics
+
+
+@dataclass(frozen=True)
+class LdaFit:
+    alpha: Floats
+    beta: float
+    last: Counts
+    average: Counts
+    iterations: int
+    stop_reason: StopReason
+    trace: list[tuple[int, float]]
+    """Sweeps, and the log-likelihood per token after them."""
+    notes: list[str] = field(default_factory=list)
 
 
 class Lda:

@@ -11,7 +11,9 @@ Prior = Annotated[Number, Field(ge=1e-12, le=1e6)]
 
 
 class LdaParams(Options):
-    method: Literal["collapsed_gibbs"] = "collapsed_gibbs"
+    method: Literal["collapsed_gibbs", "gibbs", "em"] = Field(
+        "collapsed_gibbs", description="`gibbs` also draws θ and φ, and `em` is variational."
+    )
     iterations: Count | None = Field(
         None, ge=1, le=100_000, description="Run exactly this many sweeps. By default, sample until converged."
     )
@@ -22,3 +24,8 @@ class LdaParams(Options):
     beta: Prior = Field(0.01, description="The prior on a topic's words.")
     optimize_priors: bool = Field(True, description="Learn an asymmetric α and a symmetric β, starting from these.")
     init: Literal["warm", "random"] = Field("warm", description="`warm` starts each document in its k-means cluster.")
+
+
+class Priors(Options):
+    alpha: list[Prior] = Field(description="One for each topic, in `topic_ids` order.")
+    beta: Prior

@@ -4,8 +4,10 @@ Both are sums over counts, and most counts are small and alike. So they are take
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 
 from core.arrays import Floats, Ints
@@ -26,7 +28,7 @@ class Histogram:
     """Column `topics[i]` of a count matrix holds `values[i]`, which is above zero, `repeats[i]` times."""
 
     topics: Ints
-    values: Ints
+    values: NDArray[Any]
     repeats: Ints
 
     @classmethod
@@ -39,14 +41,16 @@ class Histogram:
         return cls(np.concatenate([topics, large[:, 0]]), np.concatenate([values, large[:, 1]]), repeats)
 
     @classmethod
-    def of_values(cls, values: Ints) -> "Histogram":
+    def of_values(cls, values: NDArray[Any]) -> "Histogram":
         distinct, repeats = np.unique(values[values > 0], return_counts=True)
-        return cls(np.zeros_like(distinct), distinct, repeats)
+        return cls(np.zeros_like(repeats), distinct, repeats)
 
     def pooled(self) -> "Histogram":
         """All columns as one."""
         distinct, position = np.unique(self.values, return_inverse=True)
-        return Histogram(np.zeros_like(distinct), distinct, np.bincount(position, self.repeats).astype(np.int64))
+        return Histogram(
+            np.zeros(len(distinct), np.int64), distinct, np.bincount(position, self.repeats).astype(np.int64)
+        )
 
     def log_gamma_gain(self, prior: Floats) -> float:
         """Σ log Γ(count + prior) − log Γ(prior), with one prior for each column."""
@@ -92,11 +96,15 @@ class Evidence:
         return alpha
 
     def better_beta(self, beta: float) -> float:
-        betas, size = np.array([beta]), self.vocabulary_size
-        for _ in range(_STEPS):
-            ratio = self.word_topic.digamma_gain(betas) / (size * self.topic_totals.digamma_gain(betas * size))
-            betas = np.clip(betas * ratio, SMALLEST_BETA, LARGEST_BETA)
-        return float(betas[0])
+        return better_beta(beta, self.word_topic, self.topic_totals, self.vocabulary_size)
+
+
+def better_beta(beta: float, word_topic: Histogram, topic_totals: Histogram, vocabulary_size: int) -> float:
+    betas = np.array([beta])
+    for _ in range(_STEPS):
+        ratio = word_topic.digamma_gain(betas) / (vocabulary_size * topic_totals.digamma_gain(betas * vocabulary_size))
+        betas = np.clip(betas * ratio, SMALLEST_BETA, LARGEST_BETA)
+    return float(betas[0])
 
 
 @kernel

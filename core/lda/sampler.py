@@ -11,7 +11,7 @@ moves counts that are in the thousands by a few: sixteen tokens of different doc
 redrawn together, and the blocks of one diagonal each work on their own copy of n_k.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -78,11 +78,14 @@ class Sampler:
         return (slice(*block) for block in self.layout.bounds[..., tokens.value].reshape(-1, 2).tolist())
 
     def _run(self, tokens: Tokens, counted: bool) -> None:
-        layout, parts = self.layout, self.layout.parts
-        bounds = layout.bounds[..., tokens.value].tolist()
-        seeds = self._random.integers(2**63, size=(parts, parts)).tolist()
-        state = (layout.documents, layout.rows, self.topics, self.doc_topic, self.word_topic)
+        state = (self.layout.documents, self.layout.rows, self.topics, self.doc_topic, self.word_topic)
         sample = partial(_sample, *state, padded(self.alpha), self.beta, self.num_topics, self.batch, counted)
+        self._over_blocks(tokens, sample)
+
+    def _over_blocks(self, tokens: Tokens, sample: Callable[[int, int, int, Ints, Floats], None]) -> None:
+        """`sample` gets a block's start and stop, a seed, its own topic totals and room for sums."""
+        parts, bounds = self.layout.parts, self.layout.bounds[..., tokens.value].tolist()
+        seeds = self._random.integers(2**63, size=(parts, parts)).tolist()
 
         def sample_block(shift: int, word_part: int) -> None:
             start, stop = bounds[(word_part + shift) % parts][word_part]

@@ -3,20 +3,55 @@
 From there the sampler needs tens of sweeps and not a thousand, and different seeds agree.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
-from core.features.svd import multiply, right_singular_vectors
+from core.features.svd import truncated_svd
 from core.features.tfidf import inverse_document_frequency, tfidf
-from core.kmeans import kmeans, nearest
+from core.kmeans.hierarchy import Hierarchy
+from core.kmeans.lloyd import Clustering
+from core.kmeans.starts import kmeans
 from core.parallel import Threads, row_blocks
+from core.points import Distances, Product, unit_rows
 
 _SAMPLE_TOKENS = 6_000_000
 _MOST_DIMENSIONS = 120
 _MOST_RESTARTS = 8
-_RESTART_BUDGET = 100_000_000
+_RESTART_BUDGET = 200_000_000
 """Points × clusters × dimensions, over all restarts."""
+_ITERATIONS, _TOLERANCE = 30, 1e-2
+
+
+class Clusterer:
+    """One SVD, which serves any number of clusters up to `most`."""
+
+    def __init__(self, corpus: Corpus, most: int, random: np.random.Generator, threads: Threads) -> None:
+        counts = corpus.bag_of_words()
+        self._idf = inverse_document_frequency(counts)
+        weights = tfidf(counts, self._idf)
+        self._project = Product(truncated_svd(weights, min(2 * most, _MOST_DIMENSIONS), random, threads).vectors)
+        self._coordinates = self._project(weights, threads)
+
+    def clusters(self, count: int, random: np.random.Generator, threads: Threads) -> Clustering:
+        points = self._points(count)
+        restarts = int(np.clip(_RESTART_BUDGET // (points.size * count), 2, _MOST_RESTARTS))
+        return kmeans(points, count, random, threads, restarts=restarts, iterations=_ITERATIONS, tolerance=_TOLERANCE)
+
+    def every_size(self, most: int, random: np.random.Generator, threads: Threads) -> Callable[[int], Ints]:
+        """From a number of clusters to each document's cluster."""
+        hierarchy = Hierarchy(self._points(most), most, random, threads)
+        return lambda count: hierarchy.clusters(self._points(count), count).labels
+
+    def _points(self, count: int) -> Floats:
+        return unit_rows(self._coordinates[:, : 2 * count])
+
+    def nearest(self, corpus: Corpus, centres: Floats, threads: Threads) -> Ints:
+        coordinates = self._project(tfidf(corpus.bag_of_words(), self._idf), threads)
+        nearest: Ints = Distances(centres)(unit_rows(coordinates[:, : centres.shape[1]])).argmin(axis=1)
+        return nearest
 
 
 def document_clusters(corpus: Corpus, training: Bools, count: int, seed: int, threads: Threads) -> Ints | None:
@@ -25,24 +60,10 @@ def document_clusters(corpus: Corpus, training: Bools, count: int, seed: int, th
     if np.count_nonzero(sampled) < count:
         return None
     random = np.random.default_rng(seed)
-    counts = corpus.select(sampled).bag_of_words()
-    idf = inverse_document_frequency(counts)
-    weights = tfidf(counts, idf)
-    basis = right_singular_vectors(weights, min(2 * count, _MOST_DIMENSIONS), random, threads)
-    points = _unit_rows(multiply(weights, basis, threads))
-    restarts = int(np.clip(_RESTART_BUDGET // (points.size * count), 2, _MOST_RESTARTS))
-    clusterings = threads.map(lambda own: kmeans(points, count, own), random.spawn(restarts))
-    centres = min(clusterings, key=lambda clustering: clustering.wcss).centres
-
-    clusters = np.zeros(len(corpus), np.int64)
-    clusters[sampled] = nearest(points, centres)[0]
+    clusterer = Clusterer(corpus.select(sampled), count, random, threads)
+    found, clusters = clusterer.clusters(count, random, threads), np.zeros(len(corpus), np.int64)
+    clusters[sampled] = found.labels
     if (training & ~sampled).any():
         for rows in row_blocks(corpus.offsets, _SAMPLE_TOKENS // 2):
-            weights = tfidf(corpus.span(rows).bag_of_words(), idf)
-            clusters[rows] = nearest(_unit_rows(multiply(weights, basis, threads)), centres)[0]
+            clusters[rows] = clusterer.nearest(corpus.span(rows), found.centres, threads)
     return clusters
-
-
-def _unit_rows(points: Floats) -> Floats:
-    rows: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.float32(1e-12))
-    return rows

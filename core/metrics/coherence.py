@@ -33,13 +33,23 @@ def coherence(corpus: Corpus, top_words: Ints, threads: Threads) -> Coherence:
     near, far, anywhere = threads.map(
         lambda window: _joint_probabilities(corpus, top_words, window), [NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT]
     )
-    later, earlier = np.tril_indices(top_words.shape[1], -1)
-    umass = np.log((anywhere[:, later, earlier] + _EPSILON) / anywhere[:, earlier, earlier])
+    umass = np.log((anywhere + _EPSILON) / anywhere.diagonal(axis1=1, axis2=2)[:, None, :])
     contexts = _npmi(far)
     whole = contexts.sum(axis=1, keepdims=True)
     lengths = np.linalg.norm(contexts, axis=2) * np.linalg.norm(whole, axis=2)
     cosines = (contexts * whole).sum(axis=2) / np.maximum(lengths, _EPSILON)
-    return Coherence(_npmi(near)[:, later, earlier].mean(axis=1), umass.mean(axis=1), cosines.mean(axis=1))
+    return Coherence(_pair_means(_npmi(near)), _pair_means(umass), cosines.mean(axis=1))
+
+
+def npmi(corpus: Corpus, top_words: Ints) -> Floats:
+    """That score alone."""
+    return _pair_means(_npmi(_joint_probabilities(corpus.select(corpus.sample(SAMPLE_TOKENS)), top_words, NPMI_WINDOW)))
+
+
+def _pair_means(scores: Floats) -> Floats:
+    later, earlier = np.tril_indices(scores.shape[1], -1)
+    means: Floats = scores[:, later, earlier].mean(axis=1)
+    return means
 
 
 def _npmi(joint: Floats) -> Floats:

@@ -1,15 +1,15 @@
 """Perplexity by document completion: half of a document's words must predict the other half."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Bools, Ints
+from core.arrays import Bools, Floats, Ints
 from core.attribution import attribute
 from core.corpus import Corpus
-from core.lda.model import Lda
-from core.parallel import Threads
+from core.topics import Topics
 
 FEWEST_DOCUMENTS = 20
 _SHARE, _MOST_DOCUMENTS = 0.1, 1_000
@@ -34,7 +34,7 @@ def choose_held_out(lengths: Ints, first_copy: Ints, num_topics: int, seed: int)
     return np.isin(first_copy, np.random.default_rng(seed).choice(groups, size, replace=False)) & (lengths > 0)
 
 
-def complete(corpus: Corpus, lda: Lda, threads: Threads) -> Completion:
+def complete(corpus: Corpus, infer: Callable[[Corpus], Floats], topics: Topics) -> Completion:
     observed, scored = corpus.halves()
-    attribution = attribute(scored, lda.theta(observed, threads), lda.topics)
+    attribution = attribute(scored, infer(observed), topics)
     return Completion(float(attribution.log_likelihoods.sum()), len(scored.words))

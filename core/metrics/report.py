@@ -7,10 +7,10 @@ from pydantic import Field
 
 from core.arrays import Ints
 from core.corpus import Corpus
-from core.manifest import Priors
+from core.lda.params import Priors
+from core.metrics.classification import LabelScores
 from core.metrics.coherence import C_V_WINDOW, NPMI_WINDOW, SAMPLE_TOKENS, coherence
 from core.metrics.external import ExternalScores
-from core.metrics.held_out import FEWEST_DOCUMENTS
 from core.options import Name, Options
 from core.parallel import Threads
 from core.topics import LEADING_WORDS, Topics
@@ -24,19 +24,10 @@ METHODS = {
     "umass": f"Log conditional probability in whole documents. {_COHERENCE}",
     "c_v": f"Cosine of NPMI vectors in windows of {C_V_WINDOW}. {_COHERENCE}",
     "diversity": f"The share of distinct words among all topics' top {LEADING_WORDS}.",
-    "heldout_perplexity": "Document completion: θ is folded in from every other word, and predicts the rest. The"
-    " documents were scored before the warm start or the sampler had seen them or their copies, and then joined the"
-    " model. Unknown words are left out, so compare only models with the same vocabulary.",
-    "log_likelihood": "Joint log p(words, topics) per token after the last sweep.",
-    "trace": "The same after earlier sweeps, without the held-out documents until the last entry.",
     "external": "Each document's strongest topic against its label, over labelled documents that have a topic.",
 }
-NO_PERPLEXITY = (
-    f"`heldout_perplexity` is null: it needs {FEWEST_DOCUMENTS} distinct documents of two words or more, and more"
-    " documents than topics."
-)
 NO_LABELS = "`external` is null: no document has both a `label` and a known word."
-NO_COHERENCE = "`coherence` is null: the vocabulary has only one word."
+NO_COHERENCE = "`coherence` is null: the vocabulary has fewer than two words."
 
 
 class CoherenceScores(Options):
@@ -47,29 +38,39 @@ class CoherenceScores(Options):
 
 class TopicDiagnostics(CoherenceScores):
     id: int
-    share: float = Field(description="Its part of all tokens.")
+    share: float = Field(description="Its part of the corpus.")
     num_documents: int = Field(description="Training documents whose strongest topic it is.")
-    exclusivity: float = Field(description="From 0 to 1: how much its top words belong to it alone.")
-    effective_words: float = Field(description="1 / Σφ²: small for a narrow topic.")
-    corpus_distance: float = Field(description="KL divergence from the corpus's words: near 0 for a vague topic.")
+    exclusivity: float | None = Field(None, description="From 0 to 1: how much its top words belong to it alone.")
+    effective_words: float | None = Field(None, description="1 / Σφ²: small for a narrow topic.")
+    corpus_distance: float | None = Field(
+        None, description="KL divergence from the corpus's words: near 0 for a vague topic."
+    )
 
 
 class TracePoint(Options):
     iteration: int
-    log_likelihood: float
+    log_likelihood: float | None = None
+    loss: float | None = None
 
 
 class Metrics(Options):
+    """A score is null unless `methods` lists it for this algorithm."""
+
     coherence: CoherenceScores
-    diversity: float
-    heldout_perplexity: float | None
-    heldout_documents: int
-    log_likelihood: float | None
-    trace: list[TracePoint]
-    priors: Priors | None
+    diversity: float | None
+    heldout_perplexity: float | None = None
+    heldout_documents: int = 0
+    log_likelihood: float | None = None
+    trace: list[TracePoint] = []
+    priors: Priors | None = None
     silhouette: float | None = None
     wcss: float | None = None
     bic: float | None = None
+    loss: float | None = None
+    singular_values: list[float] | None = None
+    explained_variance: list[float] | None = None
+    accuracy: float | None = None
+    per_label: list[LabelScores] | None = None
     external: ExternalScores | None = None
     per_topic: list[TopicDiagnostics]
     methods: dict[Name, Name] = METHODS
@@ -84,11 +85,12 @@ def diagnose(
     sizes = np.bincount(strongest[strongest >= 0], minlength=len(topics))
 
     def diagnose_topic(topic: int) -> TopicDiagnostics:
+        basics = {"id": topic_ids[topic], "share": topics.shares[topic], "num_documents": int(sizes[topic])}
+        if not leading.size:
+            return TopicDiagnostics(**basics)
         phi, top = topics.word_topic[:, topic].astype(np.float64), topics.word_topic[leading[topic]]
         return TopicDiagnostics(
-            id=topic_ids[topic],
-            share=topics.shares[topic],
-            num_documents=int(sizes[topic]),
+            **basics,
             exclusivity=float(np.mean(top[:, topic] / top.sum(axis=1))),
             effective_words=1 / np.square(phi).sum(),
             corpus_distance=(phi * np.log(phi / topics.word_shares)).sum(),
@@ -105,5 +107,6 @@ def mean_coherence(per_topic: Sequence[TopicDiagnostics]) -> CoherenceScores:
     return CoherenceScores(**{name: float(np.mean([getattr(topic, name) for topic in per_topic])) for name in names})
 
 
-def diversity(topics: Topics) -> float:
-    return len(np.unique(topics.leading_words)) / topics.leading_words.size
+def diversity(topics: Topics) -> float | None:
+    leading = topics.leading_words
+    return len(np.unique(leading)) / leading.size if leading.size else None

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from core.corpus import Corpus
-from core.lda.counts import smoothed
 from core.parallel import Threads
 from core.text.options import TextOptions
 from core.text.survey import survey
@@ -43,10 +42,12 @@ def test_neither_becomes_a_topic_and_every_document_keeps_its_mixture(dirty):
     result, naive = (trained(dirty, labels, num_topics=6, text={"deduplicate": on}) for on in (True, False))
     assert "gazette" not in " ".join(result.model.pipeline.vocabulary)
     assert result.metrics.external.v_measure > 0.95 > naive.metrics.external.v_measure
-    stored = smoothed(result.average.doc_topic, result.model.lda.alpha)
+    stored = result.fit.predict_rows(slice(0, len(dirty))).theta
     inference = result.model.infer(dirty, Threads())
-    np.testing.assert_allclose(stored[181:], inference.theta[181:], atol=1e-3)
-    np.testing.assert_array_equal(inference.theta[1], result.model.infer(TEXTS[1:2], Threads()).theta[0])
+    np.testing.assert_allclose(stored[181:], inference.prediction.theta[181:], atol=1e-3)
+    np.testing.assert_array_equal(
+        inference.prediction.theta[1], result.model.infer(TEXTS[1:2], Threads()).prediction.theta[0]
+    )
 
 
 DISCLAIMER = " ".join(f"Clause {a}{b} binds recipient {b}{a} forever." for a in "bcdfg" for b in "hjk")

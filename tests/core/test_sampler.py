@@ -15,13 +15,14 @@ from core.lda import sampler as sampler_module
 from core.lda.fold_in import fold_in
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
+from core.lda.uncollapsed import UncollapsedSampler
 from core.parallel import Threads
 from core.simd import load, pick_lane, pick_outcome, pointer
 from tests.samples import planted
 
 
-def started(corpus, alpha, beta, seed=0, threads=1):
-    sampler = Sampler(corpus, np.zeros(len(corpus), bool), np.array(alpha, float), beta, seed, Threads(threads))
+def started(corpus, alpha, beta, seed=0, threads=1, kind=Sampler):
+    sampler = kind(corpus, np.zeros(len(corpus), bool), np.array(alpha, float), beta, seed, Threads(threads))
     sampler.assign(Tokens.ALL)
     return sampler
 
@@ -40,9 +41,10 @@ def log_joint(doc_topic, word_topic, alpha, beta):
     return polya(doc_topic, np.asarray(alpha)) + polya(word_topic.T, np.full(len(word_topic), beta))
 
 
-def test_the_sampler_visits_states_as_the_exact_posterior_says():
+@pytest.mark.parametrize("kind", [Sampler, UncollapsedSampler])
+def test_the_sampler_visits_states_as_the_exact_posterior_says(kind):
     corpus, alpha, beta, sweeps = Corpus.from_lists([[0, 0, 1], [1, 2]], 3), [0.3, 0.7, 1.2], 0.4, 60_000
-    sampler = started(corpus, alpha, beta)
+    sampler = started(corpus, alpha, beta, kind=kind)
     layout, states = sampler.layout, list(product(range(3), repeat=5))
     exact = np.exp(
         [log_joint(counted(layout.documents, z, (2, 3)), counted(layout.rows, z, (3, 3)), alpha, beta) for z in states]

@@ -1,22 +1,16 @@
 import numpy as np
 import pytest
-from scipy.sparse import csr_array, random_array
-from scipy.sparse.linalg import svds
-from sklearn.feature_extraction.text import TfidfTransformer
 
 from core.corpus import Corpus
 from core.errors import InputError
-from core.features.svd import right_singular_vectors
-from core.features.tfidf import inverse_document_frequency, tfidf
 from core.lda import warm_start
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda
 from core.lda.params import LdaParams
-from core.metrics.held_out import choose_held_out, complete
-from core.model_files import write_files
+from core.metrics.held_out import choose_held_out
 from core.parallel import Threads
 from core.progress import unreported
-from tests.samples import LABELS, TEXTS, as_tokens, planted, prepared, trained, worst_match
+from tests.samples import LABELS, TEXTS, as_tokens, planted, prepared, sections, trained, worst_match
 
 TEXTBOOK = {"init": "random", "optimize_priors": False, "alpha": 0.2, "beta": 0.05, "iterations": 400}
 
@@ -26,33 +20,40 @@ def fitted(corpus, num_topics, held_out=None, score=None, **params):
     return fit_lda(corpus, held_out, num_topics, LdaParams(**params), 0, Threads(), unreported, score)
 
 
+@pytest.mark.parametrize("method", ["collapsed_gibbs", "gibbs", "em"])
 @pytest.mark.parametrize("params", [{}, TEXTBOOK], ids=["default", "textbook"])
-def test_planted_topics_are_recovered(params):
+def test_planted_topics_are_recovered(params, method):
     corpus, phi = planted()
-    fit = fitted(corpus, 5, **params)
+    fit = fitted(corpus, 5, method=method, **params)
     assert worst_match(smoothed(fit.average.topic_word, fit.beta), phi) < 0.06
 
 
-def test_planted_priors_are_learned_and_fixed_ones_are_per_topic():
+@pytest.mark.parametrize("method", ["collapsed_gibbs", "gibbs", "em"])
+def test_planted_priors_are_learned_and_fixed_ones_are_per_topic(method):
     corpus, _ = planted(alpha=0.3)
-    learned = fitted(corpus, 5)
+    learned = fitted(corpus, 5, method=method)
     np.testing.assert_allclose(learned.alpha, 0.3, rtol=0.2)
     assert learned.beta == pytest.approx(0.05, rel=0.3)
-    fixed = fitted(corpus, 15, alpha=0.3, optimize_priors=False, iterations=20)
+    fixed = fitted(corpus, 15, method=method, alpha=0.3, optimize_priors=False, iterations=20)
     assert (fixed.alpha.tolist(), fixed.beta) == ([0.3] * 15, 0.01)
 
 
+@pytest.mark.parametrize("method", ["collapsed_gibbs", "gibbs", "em"])
 @pytest.mark.parametrize("iterations", [1, 2, 7, 30])
-def test_iterations_are_exact_and_the_model_covers_held_out_documents(iterations):
+def test_iterations_are_exact_and_the_model_covers_held_out_documents(iterations, method):
     corpus, _ = planted(num_documents=60)
     result = trained(
-        as_tokens(corpus), num_topics=5, params={"iterations": iterations}, text={"min_df": 1, "max_df": 1}
+        as_tokens(corpus),
+        num_topics=5,
+        params={"iterations": iterations, "method": method},
+        text={"min_df": 1, "max_df": 1},
     )
     assert result.model.manifest.iterations == result.metrics.trace[-1].iteration == iterations
     assert result.metrics.heldout_documents == 6
-    for counts in (result.last, result.average):
-        np.testing.assert_allclose(counts.doc_topic.sum(axis=1), corpus.lengths, rtol=1e-5)
-        np.testing.assert_allclose(counts.doc_topic.sum(axis=0), counts.topic_word.sum(axis=1), rtol=1e-5)
+    for kind in ("counts", "average"):
+        doc_topic, topic_word = (result.arrays[f"{name}_{kind}.npz"] for name in ("doc_topic", "topic_word"))
+        np.testing.assert_allclose(doc_topic.sum(axis=1), corpus.lengths, rtol=1e-5)
+        np.testing.assert_allclose(doc_topic.sum(axis=0), topic_word.sum(axis=1), rtol=1e-5)
 
 
 def test_held_out_documents_have_no_effect_on_the_model_that_scores_them():
@@ -85,7 +86,7 @@ def test_perplexity_prefers_the_true_number_of_topics_and_ignores_repetition():
     assert perplexity[20] < 1.1 * perplexity[5]
 
     model, document = results[5].model, as_tokens(corpus)[0]
-    scores = [complete(model.pipeline.encode([document] * n, Threads()).corpus, model.lda, Threads()) for n in (1, 100)]
+    scores = [model.complete(model.pipeline.encode([document] * n, Threads()).corpus, Threads()) for n in (1, 100)]
     assert scores[0].perplexity == pytest.approx(scores[1].perplexity, rel=1e-12)
 
 
@@ -93,26 +94,16 @@ def test_completion_matches_its_formula():
     model = trained(TEXTS, num_topics=6).model
     corpus = model.pipeline.encode(TEXTS[:9], Threads()).corpus
     observed = Corpus.from_lists([corpus[row][::2] for row in range(9)], corpus.vocabulary_size)
-    predicted = model.lda.theta(observed, Threads()) @ model.lda.topics.word_topic[:, :6].T
+    predicted = model.predict(observed, Threads()).theta @ model.topics.word_topic[:, :6].T
     logs = np.concatenate([np.log(predicted[row, corpus[row][1::2]]) for row in range(9)])
-    assert complete(corpus, model.lda, Threads()).perplexity == pytest.approx(np.exp(-logs.mean()), rel=1e-5)
-
-
-def test_a_seed_gives_the_same_files_at_any_thread_count():
-    documents = as_tokens(planted(num_documents=1_500, length=300, vocabulary_size=2_000)[0])
-
-    def files(threads, seed):
-        result = trained(documents, threads=threads, num_topics=7, seed=seed, params={"iterations": 20})
-        return dict(write_files(result, []))
-
-    assert files(1, 0) == files(4, 0) != files(4, 1)
+    assert model.complete(corpus, Threads()).perplexity == pytest.approx(np.exp(-logs.mean()), rel=1e-5)
 
 
 def test_the_briefs_sort_into_their_desks_and_fold_in_to_their_stored_mixtures():
     result = trained(TEXTS, LABELS, num_topics=6)
     assert result.metrics.external.v_measure > 0.9
-    stored = smoothed(result.average.doc_topic, result.model.lda.alpha)
-    assert np.abs(result.model.infer(TEXTS, Threads()).theta - stored).sum(axis=1).mean() / 2 < 0.03
+    stored = result.fit.predict_rows(slice(0, 180)).theta
+    assert np.abs(result.model.infer(TEXTS, Threads()).prediction.theta - stored).sum(axis=1).mean() / 2 < 0.03
 
 
 def test_a_sampled_warm_start_still_places_every_document(monkeypatch):
@@ -121,27 +112,6 @@ def test_a_sampled_warm_start_still_places_every_document(monkeypatch):
     clusters = warm_start.document_clusters(corpus, np.ones(len(corpus), bool), 5, 0, Threads())
     truth = (corpus.bag_of_words() @ np.log(phi + 1e-12).T).argmax(axis=1)
     assert sum(np.bincount(truth[clusters == k]).max() for k in range(5)) > 0.97 * len(corpus)
-
-
-def test_tfidf_and_svd_match_scikit_learn_and_scipy():
-    counts = planted()[0].bag_of_words()
-    weights = tfidf(counts, inverse_document_frequency(counts))
-    expected = TfidfTransformer(sublinear_tf=True).fit_transform(counts.copy())
-    np.testing.assert_allclose(weights.toarray(), expected.toarray(), atol=1e-6)
-    basis = right_singular_vectors(weights, 5, np.random.default_rng(0), Threads())
-    np.testing.assert_allclose(np.linalg.norm(weights @ basis, axis=0), svds(expected, 5, rng=0)[1][::-1], rtol=1e-3)
-
-
-def test_svd_stops_at_the_rank():
-    row = random_array((1, 40), density=0.5, rng=0, dtype=np.float32).toarray()
-    assert right_singular_vectors(csr_array(row.repeat(9, 0)), 4, np.random.default_rng(0), Threads()).shape == (40, 1)
-
-
-@pytest.mark.parametrize(("documents", "num_topics", "usable"), [(TEXTS[:3], 5, 3), (TEXTS[:1] * 10, 3, 1)])
-def test_too_many_topics_names_a_number_that_works(documents, num_topics, usable):
-    with pytest.raises(InputError, match=f"largest usable number is {usable}:"):
-        trained(documents, num_topics=num_topics)
-    assert len(trained(documents, num_topics=usable).model.labels) == usable
 
 
 def test_a_few_short_documents_train_and_say_what_could_not_be_scored():
@@ -168,3 +138,13 @@ def test_a_model_that_cannot_fit_in_memory_is_refused_beforehand():
     documents = [[f"w{row}-{at}" for at in range(500)] for row in range(1_000)]
     with pytest.raises(InputError, match=r"1,000 topics over 500,000 words.*text\.max_vocabulary"):
         prepared(documents, num_topics=1_000, text={"max_vocabulary": 500_000})
+
+
+def test_a_tiny_alpha_does_not_lock_a_document_into_its_first_words_topic():
+    documents, labels = sections(5)
+    result = trained(documents, labels, num_topics=5)
+    assert max(result.model.manifest.priors.alpha) < 1e-3
+    own = result.fit.predict_rows(slice(0, 150)).strongest
+    fresh = [[f"common-{row % 30}", *words[:12]] for row, words in enumerate(sections(5, seed=1)[0])]
+    assert result.metrics.external.purity == 1
+    assert result.model.infer(fresh, Threads()).prediction.theta[np.arange(150), own].mean() > 0.97

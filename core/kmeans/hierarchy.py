@@ -1,0 +1,48 @@
+"""Starts for every number of clusters at once: cluster too finely, then merge by Ward's rule.
+
+Unlike a random start for each number, these give smooth curves, on which a bend is the data's and not luck's.
+"""
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.kmeans.lloyd import Clustering, cluster_totals, cut, lloyd
+from core.kmeans.starts import kmeans
+from core.parallel import ALONE, Threads
+from core.points import Distances, Points, num_rows
+
+_MOST_SURPLUS, _ITERATIONS = 200, 10
+
+
+class Hierarchy:
+    def __init__(self, points: Points, most: int, random: np.random.Generator, threads: Threads) -> None:
+        count = min(most + min(most, _MOST_SURPLUS), num_rows(points))
+        fine = kmeans(points, count, random, threads, restarts=1, iterations=_ITERATIONS, tolerance=0)
+        self._labels, self._merges = fine.labels, _ward(fine.centres, np.bincount(fine.labels, minlength=count) + 1e-9)
+
+    def labels(self, count: int) -> Ints:
+        owners = np.arange(len(self._merges) + 1)
+        for kept, dropped in self._merges[: len(owners) - count]:
+            owners[owners == dropped] = kept
+        return np.unique(owners, return_inverse=True)[1][self._labels]
+
+    def clusters(self, points: Points, count: int) -> Clustering:
+        """`points` are the same documents, perhaps in other dimensions."""
+        labels = self.labels(count)
+        centres = cluster_totals(points, labels, count) / np.maximum(np.bincount(labels, minlength=count), 1)[:, None]
+        return lloyd(cut(points, count), centres, _ITERATIONS, 0, ALONE)
+
+
+def _ward(centres: Floats, sizes: Floats) -> list[tuple[int, int]]:
+    """Each merge is the one that raises WCSS least. Costs follow by the formula of Lance and Williams (1967)."""
+    costs = Distances(centres)(centres) * (np.outer(sizes, sizes) / np.add.outer(sizes, sizes))
+    np.fill_diagonal(costs, np.inf)
+    merges = []
+    for _ in range(len(sizes) - 1):
+        kept, dropped = divmod(int(costs.argmin()), len(sizes))
+        joined = (sizes + sizes[kept]) * costs[kept] + (sizes + sizes[dropped]) * costs[dropped]
+        costs[kept] = costs[:, kept] = (joined - sizes * costs[kept, dropped]) / (sizes + sizes[kept] + sizes[dropped])
+        costs[dropped] = costs[:, dropped] = np.inf
+        sizes[kept] += sizes[dropped]
+        merges.append((kept, dropped))
+    return merges

@@ -1,0 +1,139 @@
+"""Lloyd's algorithm, as a map and a reduce.
+
+The map gives each point of a block to its nearest centre, and returns sums whose size does not depend on the number
+of points. The reduce adds those up and divides. Nothing else crosses between blocks, so they can live anywhere.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from core.arrays import Floats, Ints
+from core.jit import kernel
+from core.parallel import Threads
+from core.points import Distances, Points, blocks_of, dense, num_rows
+from core.progress import StopReason, Tick, unreported
+
+_BLOCK_VALUES = 200_000
+
+
+@dataclass(frozen=True)
+class Sums:
+    totals: Floats
+    sizes: Ints
+    wcss: float
+    moved: int
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*map(add, vars(self).values(), vars(other).values()))
+
+
+def cluster_totals(points: Points, labels: Ints, count: int) -> Floats:
+    totals = np.zeros((count, points.shape[1]))
+    if isinstance(points, csr_array):
+        _add_sparse(points.indptr, points.indices, points.data, labels, totals)
+    else:
+        _add_dense(points, labels, totals)
+    return totals
+
+
+class Block:
+    """Some points, and where each of them last went."""
+
+    def __init__(self, points: Points) -> None:
+        self.points = points
+        self.labels, self.distances = np.full(num_rows(points), -1), np.zeros(num_rows(points), np.float32)
+
+    def assign(self, measure: Distances) -> Sums:
+        distances = measure(self.points)
+        sizes = np.zeros(distances.shape[1], np.int64)
+        moved = _choose_nearest(distances, self.labels, self.distances, sizes)
+        totals = cluster_totals(self.points, self.labels, len(sizes))
+        return Sums(totals, sizes, float(self.distances.sum(dtype=np.float64)), moved)
+
+    def farthest(self, count: int) -> tuple[Floats, Floats]:
+        rows = np.argsort(-self.distances, kind="stable")[:count]
+        return dense(self.points[rows]), self.distances[rows]
+
+
+@dataclass(frozen=True)
+class Clustering:
+    centres: Floats
+    labels: Ints
+    trace: list[float]
+    """WCSS at the start of each iteration."""
+    wcss: float
+    stop_reason: StopReason
+
+
+def cut(points: Points, count: int) -> list[Points]:
+    """Blocks that are several times larger than their sums."""
+    parts = blocks_of(points, max(_BLOCK_VALUES, 4 * count * points.shape[1]))
+    return [points[rows] if isinstance(points, csr_array) else np.ascontiguousarray(points[rows]) for rows in parts]
+
+
+def lloyd(
+    parts: Sequence[Points],
+    centres: Floats,
+    iterations: int,
+    least_shift: float,
+    threads: Threads,
+    tick: Tick = unreported,
+) -> Clustering:
+    """Centres have stopped once the sum of their squared moves is `least_shift` or less."""
+    blocks, trace = [Block(part) for part in parts], list[float]()
+    centres, spare_rounds = centres.astype(np.float64), len(centres)
+    reason = None if iterations else StopReason.ITERATION_LIMIT
+    while True:
+        sums = reduce(add, threads.map(partial(Block.assign, measure=Distances(centres)), blocks))
+        empty = np.flatnonzero(sums.sizes == 0)
+        if reason and not (len(empty) and spare_rounds):  # An empty cluster is refilled even past the limit.
+            break
+        spare_rounds -= reason is not None
+        trace.append(sums.wcss)
+        if not sums.moved:
+            reason = StopReason.ASSIGNMENTS_SETTLED
+            break
+        tick(len(trace) / max(iterations, len(trace)))
+        previous, centres = centres, sums.totals / np.maximum(sums.sizes, 1)[:, None]
+        if len(empty):
+            outliers, distances = zip(*threads.map(partial(Block.farthest, count=len(empty)), blocks), strict=True)
+            centres[empty] = np.concatenate(outliers)[np.argsort(-np.concatenate(distances))[: len(empty)]]
+        if np.square(centres - previous).sum() <= least_shift:
+            reason = StopReason.CENTRES_SETTLED
+        elif len(trace) >= iterations:
+            reason = StopReason.ITERATION_LIMIT
+    return Clustering(centres, np.concatenate([block.labels for block in blocks]), trace, sums.wcss, reason)
+
+
+@kernel
+def _choose_nearest(distances: Floats, labels: Ints, nearest: Floats, sizes: Ints) -> int:
+    moved = 0
+    for point in range(len(distances)):
+        best, least = 0, distances[point, 0]
+        for cluster in range(1, distances.shape[1]):
+            best = cluster if distances[point, cluster] < least else best
+            least = min(least, distances[point, cluster])
+        moved += labels[point] != best
+        labels[point], nearest[point] = best, least
+        sizes[best] += 1
+    return moved
+
+
+@kernel
+def _add_dense(points: Floats, labels: Ints, totals: Floats) -> None:
+    for point in range(len(points)):
+        target = totals[labels[point]]
+        for column in range(points.shape[1]):
+            target[column] += points[point, column]
+
+
+@kernel
+def _add_sparse(starts: Ints, columns: Ints, values: Floats, labels: Ints, totals: Floats) -> None:
+    for point in range(len(labels)):
+        for at in range(starts[point], starts[point + 1]):
+            totals[labels[point], columns[at]] += values[at]

@@ -1,0 +1,144 @@
+"""Latent Dirichlet allocation: each document is a mixture of topics, and each topic a distribution over words."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from core.algorithm import Algorithm, Fit, Fitted, Prediction, Predictor, Task
+from core.analysis.selection import Candidate, Trial
+from core.analysis.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
+from core.arrays import Bools, Floats, padded_width
+from core.attribution import attribute
+from core.corpus import Corpus
+from core.features.options import FeatureOptions
+from core.features.space import Inputs
+from core.lda.counts import smoothed
+from core.lda.fit import fit_lda, sketch_lda
+from core.lda.model import Lda
+from core.lda.params import LdaParams, Priors
+from core.lda.warm_start import Clusterer
+from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
+from core.parallel import ALONE, Threads, row_blocks
+from core.shapes import DOC_TOPIC_COUNTS, TOPIC_WORD_COUNTS, Shape, Sizes
+from core.topics import Topics
+
+WORDS_LAST, WORDS_AVERAGE = "topic_word_counts.npz", "topic_word_average.npz"
+DOCUMENTS_LAST, DOCUMENTS_AVERAGE = "doc_topic_counts.npz", "doc_topic_average.npz"
+
+_NEGLIGIBLE_COUNT = 1e-3
+_COPY_TOKENS, _MOST_UNSEEN_TOKENS = 500_000, 200_000
+_TRIAL_FOLD_IN_SWEEPS = 4
+_NO_PERPLEXITY = (
+    f"`heldout_perplexity` is null: it needs {FEWEST_DOCUMENTS} distinct documents of two words or more, and more"
+    " documents than topics."
+)
+
+
+class LdaAlgorithm(Algorithm[LdaParams]):
+    params_type = LdaParams
+    predicts_words = True
+    criterion = COHERENCE_AND_PERPLEXITY
+    methods = {
+        "heldout_perplexity": "Document completion: θ is folded in from every other word, and predicts the rest. The"
+        " documents were scored before the warm start or the sampler had seen them or their copies, and then joined"
+        " the model. Unknown words are left out, so compare only models with the same vocabulary.",
+        "log_likelihood": "Joint log p(words, topics) per token after the last sweep. For `em`, the variational bound.",
+        "trace": "The same after earlier sweeps, without the held-out documents until the last entry.",
+    }
+
+    def check(self, num_topics: int | None, features: FeatureOptions | None) -> None:
+        if isinstance(self.params.alpha, list) and len(self.params.alpha) != num_topics:
+            fix = f"as a list of {num_topics}" if num_topics else f"set `num_topics` to {len(self.params.alpha)}"
+            raise ValueError(f"give `params.alpha` as one number, or {fix}")
+
+    def memory(self, sizes: Sizes, num_tokens: int) -> int:
+        # A cell is a count and its running sum. A word's cells are also φ, in double and in single precision.
+        cells = padded_width(sizes["topics"]) * (20 * sizes["words"] + 8 * sizes["documents"])
+        return (cells + 18 * num_tokens) * (1 if self.params.method == "collapsed_gibbs" else 2)
+
+    def shapes(self) -> dict[str, Shape]:
+        by_topic = dict.fromkeys((WORDS_LAST, WORDS_AVERAGE), TOPIC_WORD_COUNTS)
+        return by_topic | dict.fromkeys((DOCUMENTS_LAST, DOCUMENTS_AVERAGE), DOC_TOPIC_COUNTS)
+
+    def load(self, fitted: Fitted) -> tuple[Topics, Predictor]:
+        if fitted.priors is None:
+            raise ValueError("LDA needs its priors")
+        lda = Lda(fitted.arrays[WORDS_AVERAGE], np.array(fitted.priors.alpha), fitted.priors.beta, fitted.seed)
+
+        def predict(inputs: Inputs, threads: Threads, iterations: int | None) -> Prediction:
+            theta = lda.theta(inputs.corpus, threads, iterations)
+            return Prediction(theta, theta, inputs.readable)
+
+        return lda.topics, predict
+
+    def fit(self, task: Task, num_topics: int) -> Fit:
+        whole, counted, threads = task.inputs.corpus, task.counted, task.threads
+        corpus = whole.select(counted)
+        held_out = choose_held_out(corpus.lengths, task.first_copy[counted], num_topics, task.seed)
+        test, unseen = corpus.select(held_out), np.zeros_like(counted)
+        sampled = test.sample(_MOST_UNSEEN_TOKENS)
+        unseen[np.flatnonzero(counted)[held_out][sampled]] = True
+        completion = Completion()
+        unseen_fits: Floats = np.zeros(0)
+
+        def score_held_out(lda: Lda) -> None:
+            nonlocal completion, unseen_fits
+            with task.stopwatch.timing("evaluate"):
+                completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
+                unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
+
+        fit = fit_lda(corpus, held_out, num_topics, self.params, task.seed, threads, task.progress, score_held_out)
+        task.progress("evaluating", 0.0)
+        last, average = fit.last.doc_topic, fit.average.doc_topic
+        if not counted.all():
+            with task.stopwatch.timing("evaluate"):
+                lda = Lda(fit.average.topic_word, fit.alpha, fit.beta, task.seed)
+                copies = _folded_counts(whole.select(~counted), lda, threads)
+                unsampled: Any = csr_array(copies.shape, dtype=last.dtype)
+                last, average = _interleaved(last, unsampled, counted), _interleaved(average, copies, counted)
+
+        def predict_rows(rows: slice) -> Prediction:
+            theta = smoothed(average[rows], fit.alpha)
+            return Prediction(theta, theta, task.inputs.readable[rows])
+
+        priors = Priors(alpha=fit.alpha.tolist(), beta=fit.beta)
+        arrays = {WORDS_LAST: fit.last.topic_word, WORDS_AVERAGE: fit.average.topic_word}
+        metrics = {
+            "heldout_perplexity": completion.perplexity,
+            "heldout_documents": int(held_out.sum()),
+            "log_likelihood": fit.trace[-1][1],
+            "trace": [{"iteration": sweeps, "log_likelihood": value} for sweeps, value in fit.trace],
+            "priors": priors,
+            "notes": [] if completion.perplexity else [_NO_PERPLEXITY],
+        }
+        fitted = Fitted(arrays | {DOCUMENTS_LAST: last, DOCUMENTS_AVERAGE: average}, priors, task.seed)
+        return Fit(fitted, predict_rows, fit.iterations, fit.stop_reason, unseen, unseen_fits, metrics, fit.notes)
+
+    def trial(self, task: Task, most_topics: int) -> Trial:
+        """By the default method and start, whatever the request's, since those need the fewest sweeps."""
+        split = Split.of(task, most_topics)
+        corpus, test = task.inputs.corpus.select(split.training), task.inputs.corpus.select(split.test)
+        random = task.random()
+        clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
+
+        def run(num_topics: int) -> Candidate:
+            lda = sketch_lda(corpus, clusters(num_topics), num_topics, self.params, task.seed)
+            return judge(lda.topics, partial(lda.theta, threads=ALONE, iterations=_TRIAL_FOLD_IN_SWEEPS), corpus, test)
+
+        return Trial(run, len(corpus))
+
+
+def _folded_counts(copies: Corpus, lda: Lda, threads: Threads) -> csr_array:
+    """The expected counts from which the usual formula gives back the folded-in θ."""
+    blocks = []
+    for rows in row_blocks(copies.offsets, _COPY_TOKENS):
+        block = copies.span(rows)
+        counts: Floats = lda.theta(block, threads) * (block.lengths[:, None] + lda.alpha.sum()) - lda.alpha
+        blocks.append(csr_array(np.where(counts > _NEGLIGIBLE_COUNT, counts, 0).astype(np.float32)))
+    return csr_array(vstack(blocks))
+
+
+def _interleaved(trained: csr_array, copies: csr_array, counted: Bools) -> csr_array:
+    return csr_array(vstack([trained, copies]))[np.argsort(np.argsort(~counted, kind="stable"))]

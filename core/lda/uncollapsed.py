@@ -1,0 +1,94 @@
+"""Gibbs sampling for LDA with θ and φ kept as variables. A sweep draws, in turn,
+
+    z_i  with probability proportional to θ_dk φ_kv
+    θ_d  from Dirichlet(n_d + α)
+    φ_k  from Dirichlet(n_k + β)
+
+Given θ and φ the tokens are independent, so unlike the collapsed sampler this one is exact on any number of threads.
+It needs more sweeps, because each moves less.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros
+from core.corpus import Corpus
+from core.jit import kernel
+from core.lda.sampler import Sampler, Tokens
+from core.parallel import Threads, even_blocks
+from core.simd import load, next_uniform, pick_lane, pick_outcome, pointer, prefetch, scramble, splat, store
+
+_SMALLEST = 1e-18
+"""A draw is raised to this, so that a product of two is never zero or subnormal in float32."""
+
+
+class UncollapsedSampler(Sampler):
+    def __init__(
+        self, corpus: Corpus, held_out: Bools, alpha: Floats, beta: float, seed: int, threads: Threads
+    ) -> None:
+        super().__init__(corpus, held_out, alpha, beta, seed, threads)
+        self._theta, self._phi = (
+            aligned_zeros(counts.shape, np.float32) for counts in (self.doc_topic, self.word_topic)
+        )
+
+    def sweep(self, tokens: Tokens) -> None:
+        """θ and φ are drawn first, from the counts that the last sweep left, which is the same cycle."""
+        self._draw_gammas(self.doc_topic, self.alpha, self._theta)  # A row's scale cancels out of a token's draw.
+        totals = self._draw_gammas(self.word_topic, self.beta, self._phi)
+        self._phi[:, : self.num_topics] = np.maximum(
+            self._phi[:, : self.num_topics] / totals.astype(np.float32), _SMALLEST
+        )
+        state = (self.layout.documents, self.layout.rows, self.topics, self.doc_topic, self.word_topic)
+        self._over_blocks(tokens, partial(_sample, *state, self._theta, self._phi, self.num_topics))
+
+    def _draw_gammas(self, counts: Ints, prior: Floats | float, draws: Floats) -> Floats:
+        """Returns the columns' sums."""
+        blocks, used = even_blocks(len(counts), 8 * self.num_topics), slice(self.num_topics)
+
+        def draw(job: tuple[slice, np.random.Generator]) -> Floats:
+            rows, random = job
+            gammas = draws[rows, used] = np.maximum(random.standard_gamma(counts[rows, used] + prior), _SMALLEST)
+            sums: Floats = gammas.sum(axis=0)
+            return sums
+
+        totals: Floats = np.sum(
+            self._threads.map(draw, list(zip(blocks, self._random.spawn(len(blocks)), strict=True))), axis=0
+        )
+        return totals
+
+
+@kernel
+def _sample(
+    documents: Ints,
+    rows: Ints,
+    topics: Ints,
+    doc_topic: Ints,
+    word_topic: Ints,
+    thetas: Floats,
+    phis: Floats,
+    num_topics: int,
+    start: int,
+    stop: int,
+    seed: int,
+    topic_totals: Ints,
+    scratch: Floats,
+) -> None:
+    n_dk, n_vk, n_k = pointer(doc_topic), pointer(word_topic), pointer(topic_totals)
+    theta, phi, running, width = pointer(thetas), pointer(phis), pointer(scratch), thetas.shape[1]
+    state: Any = scramble(np.uint64(seed))
+    for token in range(start, stop):
+        d, v, ahead = documents[token] * width, rows[token] * width, rows[min(token + 8, stop - 1)] * width
+        total = splat(0.0)
+        for k in range(0, width, LANES):
+            prefetch(phi, ahead + k)
+            total += load(theta, d + k) * load(phi, v + k)
+            store(running, k, total)
+        state, uniform = next_uniform(state)
+        lane, remainder = pick_lane(total, uniform)
+        old, new = topics[token], pick_outcome(running, 0, num_topics, lane, remainder)
+        if new != old:
+            topics[token] = new
+            n_dk[d + old], n_vk[v + old], n_k[old] = n_dk[d + old] - 1, n_vk[v + old] - 1, n_k[old] - 1
+            n_dk[d + new], n_vk[v + new], n_k[new] = n_dk[d + new] + 1, n_vk[v + new] + 1, n_k[new] + 1

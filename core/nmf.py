@@ -1,0 +1,100 @@
+"""NMF: each document's TF-IDF is a sum of topics, with weights that are never negative."""
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from core.algorithm import Arrays, Prediction, Task
+from core.analysis.selection import Candidate, Trial
+from core.analysis.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
+from core.arrays import Floats
+from core.corpus import Corpus
+from core.features.factorisation import Factorisation, Weights, factorise, pruned_start
+from core.features.tfidf import inverse_document_frequency, tfidf
+from core.kmeans.lloyd import cluster_totals
+from core.lda.warm_start import Clusterer
+from core.options import Count, Number, Options
+from core.parallel import ALONE
+from core.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight, count_words, word_model
+from core.points import Points, unit_rows
+from core.progress import part_of
+from core.shapes import Shape
+from core.topics import WORD_WEIGHTS
+
+_RESTART_BUDGET, _MOST_USUAL_RESTARTS = 4_000_000, 4
+"""Non-zero values × topics, over all runs."""
+_TRIAL_ITERATIONS = 4
+
+
+class NmfParams(Options):
+    restarts: Count | None = Field(
+        None,
+        ge=1,
+        le=1_000,
+        description="Run this many times, and keep the least loss. By default 1, or up to 4 if quick.",
+    )
+    iterations: Count = Field(300, ge=1, le=100_000, description="At most this many in a run.")
+    tolerance: Number = Field(
+        1e-5, ge=0, description="Stop when an iteration adds less than this share to what is explained."
+    )
+
+
+class Nmf(PointAlgorithm[NmfParams]):
+    params_type = NmfParams
+    criterion = COHERENCE_AND_PERPLEXITY
+    methods = {
+        "loss": "½‖X − WH‖², where X is the training documents' TF-IDF.",
+        "trace": "The same after each iteration of the best run.",
+    }
+
+    def own_shapes(self) -> dict[str, Shape]:
+        return {}
+
+    def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
+        matrix = csr_array(points)
+        usual = int(np.clip(_RESTART_BUDGET // (matrix.nnz * num_topics), 1, _MOST_USUAL_RESTARTS))
+        params = self.params = self.params.model_copy(update={"restarts": self.params.restarts or usual})
+        runs = task.random().spawn(params.restarts or 1)
+
+        def run(number: int) -> Factorisation:
+            tick = part_of(task.tick, number, len(runs))
+            start = pruned_start(matrix, num_topics, runs[number], task.threads, part_of(tick, 0, 2))
+            return factorise(matrix, start, params.iterations, params.tolerance, task.threads, part_of(tick, 1, 2))
+
+        best = min(map(run, range(len(runs))), key=lambda fit: fit.trace[-1])
+        weights = best.components / np.maximum(best.components.sum(axis=1, keepdims=True), np.float32(1e-30))
+        trace = [{"iteration": at, "loss": loss} for at, loss in enumerate(best.trace, start=1)]
+        return PointFit({WORD_WEIGHTS: weights}, len(trace), best.stop_reason, {"loss": best.trace[-1], "trace": trace})
+
+    def scorer(self, arrays: Arrays) -> Scorer:
+        solve = Weights(unit_rows(np.ascontiguousarray(arrays[WORD_WEIGHTS])))
+
+        def score(points: Points) -> Prediction:
+            weights = solve(points).astype(np.float64)
+            return by_weight(weights, weights, weights)
+
+        return score
+
+    def trial(self, task: Task, most_topics: int) -> Trial:
+        split = Split.of(task, most_topics)
+        corpus, test = task.inputs.corpus.select(split.training), task.inputs.corpus.select(split.test)
+        counts = corpus.bag_of_words()
+        idf = inverse_document_frequency(counts)
+        matrix, random = tfidf(counts, idf), task.random()
+        clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
+
+        def run(num_topics: int) -> Candidate:
+            start = cluster_totals(matrix, clusters(num_topics), num_topics)
+            components = factorise(matrix, unit_rows(start), _TRIAL_ITERATIONS, 0, ALONE).components
+            score = self.scorer({WORD_WEIGHTS: components})
+
+            def infer(documents: Corpus) -> Floats:
+                return score(tfidf(documents.bag_of_words(), idf)).theta
+
+            members = score(matrix).strongest
+            topics = word_model(
+                count_words(corpus, members, num_topics), np.full(num_topics, 1 / num_topics), components
+            )
+            return judge(topics, infer, corpus, test)
+
+        return Trial(run, len(corpus))

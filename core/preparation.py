@@ -1,0 +1,88 @@
+"""From a surveyed corpus to what an algorithm can be fitted to, or to the reason why none can."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.analysis.selection import most_worth_trying
+from core.arrays import Bools, Floats, Ints
+from core.capacity import check_labels, check_memory, check_num_topics
+from core.config import Config
+from core.features.space import readable, with_dimensions
+from core.shapes import Sizes
+from core.text.pipeline import Encoded, Pipeline, Tokenizer, learn_pipeline
+from core.text.survey import Survey, is_first
+from core.text.vocabulary import usual_min_df
+
+
+@dataclass(frozen=True)
+class Prepared:
+    config: Config
+    """With the defaults of `text` and `features` resolved."""
+    pipeline: Pipeline
+    encoded: Encoded
+    vectors: Floats | None
+    labels: Sequence[str | None]
+    counted: Bools
+    """The documents to train on. The others are copies of these."""
+    first_copy: Ints
+    most_topics: int
+    notes: list[str]
+
+
+def prepare(
+    survey: Survey, labels: Sequence[str | None], vectors: Floats | None, config: Config, memory_limit: int
+) -> Prepared:
+    """`vectors` has a row for each document if the features need them, and NaN in it for one that has none."""
+    algorithm, first_copy = config.build(), survey.first_copy
+    if config.takes_vectors and vectors is not None:
+        first_copy = _first_alike([row.tobytes() for row in vectors])
+    counted = is_first(first_copy) | survey.stream.given | config.takes_vectors | (not config.text.deduplicate)
+    if algorithm.learns_labels:  # A copy may be the one that was labelled.
+        counted |= is_first(_first_alike(list(zip(first_copy.tolist(), labels, strict=True))))
+
+    text, cap = config.text, algorithm.largest_min_df
+    if cap and not text.min_df and usual_min_df(len(labels), len(survey.stream.links)) > cap:
+        text = text.model_copy(update={"min_df": cap})
+    if config.takes_vectors and not len(survey.stream.terms.words):
+        pipeline = Pipeline(Tokenizer(survey.lexicon), [])
+    else:
+        pipeline, text = learn_pipeline(survey, counted, text)
+    encoded = pipeline.encode_survey(survey)
+    is_readable = readable(config.features, encoded.corpus, vectors)
+    training = counted & is_readable
+
+    if algorithm.learns_labels:
+        most = check_labels(
+            len({labels[row] for row in np.flatnonzero(training).tolist()} - {None}), config.most_topics
+        )
+    else:
+        distinct = len(np.unique(first_copy[training]))
+        most = config.most_topics or most_worth_trying(distinct)
+        check_num_topics(most, distinct)
+    features = config.read_as and with_dimensions(config.read_as, config.most_topics or 0, int(training.sum()))
+    vector_size, words = 0 if vectors is None else vectors.shape[1], len(pipeline.vocabulary)
+    dimensions = features.dimensions or vector_size or words if features else 0
+    sizes: Sizes = {
+        "topics": most,
+        "words": words,
+        "documents": len(labels),
+        "dimensions": dimensions,
+        "vector": vector_size,
+    }
+    check_memory(algorithm, features, sizes, len(encoded.corpus.words), memory_limit)
+
+    findings = {
+        "Near-copies that were left out of training and folded in afterwards": np.count_nonzero(~counted),
+        "Repeated sentences that are skipped as boilerplate": len(survey.boilerplate),
+        "Documents with no known word, and so no topic": np.count_nonzero(~is_readable),
+    }
+    notes = [f"{finding}: {count:,}." for finding, count in findings.items() if count]
+    resolved = config.model_copy(update={"text": text, "features": features if algorithm.takes_features else None})
+    return Prepared(resolved, pipeline, encoded, vectors, labels, counted, first_copy, most, notes)
+
+
+def _first_alike(keys: Sequence[object]) -> Ints:
+    firsts: dict[object, int] = {}
+    return np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], np.int64)
