@@ -51,7 +51,8 @@ def test_the_sampler_visits_states_as_the_exact_posterior_says(kind):
     )
     visits = Counter()
     for _ in range(sweeps):
-        sampler.sweep(Tokens.ALL)
+        for _ in range(1 if kind is Sampler else 4):  # Its sweeps move less, so that neighbours are more alike.
+            sampler.sweep(Tokens.ALL)
         visits[tuple(sampler.topics.tolist())] += 1
     seen = np.array([visits[state] for state in states]) / sweeps
     assert np.abs(seen - exact / exact.sum()).sum() / 2 < 0.03  # Noise alone gives about 0.02.
