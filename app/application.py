@@ -11,11 +11,13 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from app import problems
+from app.aliases import routes as aliases
 from app.corpora import routes as corpora
 from app.guard import Guard
 from app.inference import routes as inference
 from app.jobs.worker import Worker
 from app.models import routes as models
+from app.newsroom import routes as newsroom
 from app.schemas import example
 from app.service import Service, TheService
 from app.tables import lineages
@@ -69,7 +71,15 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
     )
     app.state.service = service
     # Routes are tried in order, and inference is called most.
-    for feature in (inference.router, models.router, topics.router, corpora.router, router):
+    for feature in (
+        inference.router,
+        models.router,
+        topics.router,
+        newsroom.router,
+        aliases.router,
+        corpora.router,
+        router,
+    ):
         app.include_router(feature)
     problems.answer_with_problems(app)
     app.add_middleware(Guard, settings=service.settings)

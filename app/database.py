@@ -63,15 +63,16 @@ class Database:
             with self.engine.begin() as connection:
                 yield connection
 
-    def finds_at_once(self, sql: str, *parameters: str) -> bool:
-        """For the event loop alone: whether a query finds a row, or False if asking could mean waiting.
+    def row_at_once(self, sql: str, **parameters: str) -> tuple[Any, ...] | None:
+        """For the event loop alone: a query's first row, or None if it has none or asking could mean waiting.
 
         An SQLite reader waits for no writer and no network, and it answers sooner than a thread would wake.
         """
         try:
-            return self._is_sqlite and bool(self._loop_connection.execute(sql, parameters).fetchall())
+            rows = self._loop_connection.execute(sql, parameters).fetchall() if self._is_sqlite else []
         except sqlite3.Error:
-            return False
+            return None
+        return rows[0] if rows else None
 
     @cached_property
     def _loop_connection(self) -> sqlite3.Connection:

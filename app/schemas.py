@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from core.options import WITHOUT_NUL, Options
 
 Item = TypeVar("Item", bound=BaseModel)
+EXAMPLE_DATE = "2027-01-31T09:30:00Z"
 Title = Annotated[str, Field(max_length=1_000), WITHOUT_NUL]
 
 

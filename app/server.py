@@ -12,6 +12,7 @@ import uvicorn
 from alembic.util import CommandError
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
+from threadpoolctl import threadpool_limits
 
 from app.application import create_app
 from app.guard import is_loopback
@@ -90,6 +91,7 @@ def _bind(host: str, port: int) -> socket.socket:
 
 
 def _open_service(settings: Settings) -> Service:
+    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     _log.setLevel(logging.INFO)
     try:

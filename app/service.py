@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Path, Request
+from fastapi.concurrency import run_in_threadpool
 
 from app.database import Database
-from app.models.cache import ModelCache
+from app.documents.index import IndexCache
+from app.models.cache import ModelCache, Served
 from app.settings import Settings
 from core.parallel import Threads
 
@@ -40,9 +42,10 @@ class Service:
         self.database = Database(settings.database_url)
         self.threads = Threads(settings.threads)
         self.models = ModelCache(self.database, settings.model_cache_bytes)
+        self.indexes = IndexCache(self.database, settings.model_cache_bytes)
         self.surveying = threading.Lock()
         # These only spare this process a wait. Other processes learn the same by polling the database.
-        self.job_queued, self.job_ended = threading.Event(), Bell()
+        self.job_queued, self.corpus_changed, self.job_ended = threading.Event(), threading.Event(), Bell()
 
 
 async def _the_service(request: Request) -> Service:
@@ -51,3 +54,11 @@ async def _the_service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_the_service)]
+ModelName = Annotated[str, Path(description="A model's id, or an alias.")]
+
+
+async def ready_model(model_id: ModelName, service: TheService) -> Served:
+    return service.models.peek(model_id) or await run_in_threadpool(service.models.get, model_id)
+
+
+TheModel = Annotated[Served, Depends(ready_model)]

@@ -95,6 +95,15 @@ bodies = Table(
     Column("vector", Json),
 )
 
+# The versions that were replaced or deleted, from which each process learns what to drop from memory.
+removals = Table(
+    "removals",
+    schema,
+    Column("corpus_id", ForeignKey("corpora.id", ondelete="CASCADE"), primary_key=True),
+    Column("revision", BigInteger, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+)
+
 uploads = Table(
     "uploads",
     schema,
@@ -112,6 +121,15 @@ lineages = Table(
     schema,
     Column("id", Text, primary_key=True),
     Column("next_topic_id", Integer, nullable=False),
+    Column("revision", BigInteger, nullable=False),  # Counts edits.
+)
+
+topic_edits = Table(
+    "topic_edits",
+    schema,
+    Column("lineage_id", ForeignKey("lineages.id", ondelete="CASCADE"), primary_key=True),
+    Column("topic_id", Integer, primary_key=True),
+    Column("edit", Json, nullable=False),
 )
 
 models = Table(
@@ -130,6 +148,7 @@ models = Table(
     Column("error", Json),
     Column("summary", Json),  # Of the manifest, once ready.
     Column("timings", Json),
+    Column("reserved_topic_ids", Json),
     Column("trained_revision", BigInteger),
     Column("followed_revision", BigInteger),  # Every document up to this revision has its θ.
     Column("created_at", UtcDateTime, nullable=False),
@@ -139,6 +158,15 @@ models = Table(
     Column("attempts", Integer, nullable=False),
     Column("lease_token", Text),
     Column("lease_expires_at", Double, nullable=False),  # Or, for a waiting job, since when it may be claimed.
+)
+
+aliases = Table(
+    "aliases",
+    schema,
+    Column("name", Text, primary_key=True),
+    Column("model_id", ForeignKey("models.id"), nullable=False, index=True),
+    Column("previous_model_id", ForeignKey("models.id", ondelete="SET NULL")),
+    Column("updated_at", UtcDateTime, nullable=False),
 )
 
 model_chunks = Table(
@@ -159,7 +187,8 @@ document_topics = Table(
     Column("model_id", ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
     Column("version", BigInteger, primary_key=True),
     Column("topic", Integer),  # The strongest topic's id.
-    Column("weight", Double),
-    Column("theta", LargeBinary),  # Little-endian float32, in topic_ids order.
-    Index(None, "model_id", "topic", "weight"),
+    Column("weight", Double),  # It ranks a topic's documents.
+    Column("novelty", Double),  # Null for the documents of training.
+    Column("theta", LargeBinary),  # Little-endian float32, in topic_ids order. For LSA, the scores.
+    Column("terms", LargeBinary, nullable=False),  # As `Bags` packs them.
 )

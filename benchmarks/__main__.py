@@ -5,7 +5,7 @@ import shutil
 import warnings
 from pathlib import Path
 
-from benchmarks import dirt, inference, memory, sweeps, training, upload
+from benchmarks import desk, dirt, inference, memory, methods, related, retraining, sweeps, training, upload
 from benchmarks.data import Dataset
 
 SUITES = {
@@ -15,6 +15,14 @@ SUITES = {
     "memory": memory.measure,
     "dirt": dirt.measure,
     "upload": upload.measure,
+    "methods": methods.measure,
+    "features": methods.measure_features,
+    "auto": methods.measure_auto,
+    "sections": retraining.measure_sections,
+    "weeks": retraining.measure_weeks,
+    "steps": retraining.measure_steps,
+    "related": related.measure,
+    "desk": desk.measure,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -53,6 +54,16 @@ class Running:
             if model["error"]:
                 raise RuntimeError(model["error"])
         return str(path)
+
+    def add_and_wait(self, corpus_id: str, articles: Sequence[Article], path: str) -> None:
+        """Until the model has folded them in."""
+        self.call(f"/corpora/{corpus_id}/documents", {"documents": articles})
+        while self.call(path)["pending_documents"]:
+            time.sleep(0.005)
+
+    def tags(self, path: str) -> dict[str, int | None]:
+        lines = map(orjson.loads, self.fetch(f"{path}/documents.jsonl").splitlines())
+        return {line["id"]: line["topic"] for line in lines}
 
     def export(self, path: str) -> Model:
         with zipfile.ZipFile(io.BytesIO(self.fetch(f"{path}/export"))) as archive:

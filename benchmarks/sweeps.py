@@ -28,7 +28,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
     next(warm_up_training(threads))
     config = Config(num_topics=1, text=TextOptions(deduplicate=False))
     corpus = prepare(
-        survey([texts], texts[:100], config.text, threads), [None] * len(texts), None, config, 2**40
+        survey([texts], texts[:100], config.text, threads), [None] * len(texts), None, config, None, 2**40
     ).encoded.corpus
     for num_topics in (20, 100, 250):
         model, seconds = train_tomotopy(corpus, num_topics, SWEEPS, learn_alpha=False)

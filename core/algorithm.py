@@ -17,6 +17,7 @@ from core.options import Options
 from core.parallel import Threads
 from core.progress import Progress, StopReason, Stopwatch, Tick
 from core.shapes import Shape, Sizes
+from core.start import Start
 from core.topics import Topics
 
 Params = TypeVar("Params", bound=Options)
@@ -67,6 +68,7 @@ class Task:
     threads: Threads
     progress: Progress
     stopwatch: Stopwatch
+    start: Start | None = None
 
     @property
     def training(self) -> Bools:
@@ -107,6 +109,7 @@ class Algorithm(ABC, Generic[Params]):
     """Whether a caller can choose others."""
     has_shares: ClassVar[bool] = True
     """Whether θ is fit to show."""
+    takes_seeds: ClassVar[bool] = True
     predicts_words: ClassVar[bool] = False
     """Whether θ and φ are a probability model, which has a perplexity."""
     learns_labels: ClassVar[bool] = False

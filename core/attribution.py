@@ -30,10 +30,15 @@ def attribute(corpus: Corpus, theta: Floats, topics: Topics) -> Attribution:
     return result
 
 
-def supporting_words(corpus: Corpus, attribution: Attribution, tags: Ints, topics: Topics) -> Ints:
-    """Documents × tags × `SUPPORTING_WORDS`: a document's own words for each topic in `tags`, and then -1."""
+def supporting_words(corpus: Corpus, attribution: Attribution, tags: Ints, topics: Topics, owners: Ints) -> Ints:
+    """Documents × tags × `SUPPORTING_WORDS`: a document's own words for each topic in `tags`, and then -1.
+
+    A word of topic k supports the tag `owners[k]`.
+    """
     support = np.full((*tags.shape, SUPPORTING_WORDS), -1, np.int32)
-    _support(corpus.words, corpus.offsets, attribution.topics, tags, topics.word_topic, topics.word_shares, support)
+    _support(
+        corpus.words, corpus.offsets, attribution.topics, owners, tags, topics.word_topic, topics.word_shares, support
+    )
     return support
 
 
@@ -71,7 +76,14 @@ def _attribute(
 
 @kernel
 def _support(
-    words: Ints, offsets: Ints, topics: Ints, tags: Ints, word_topic: Floats, word_shares: Floats, support: Ints
+    words: Ints,
+    offsets: Ints,
+    topics: Ints,
+    owners: Ints,
+    tags: Ints,
+    word_topic: Floats,
+    word_shares: Floats,
+    support: Ints,
 ) -> None:
     """A word's evidence grows with its count, its probability in the topic and its rarity elsewhere."""
     counts, evidence = np.empty(len(word_shares), np.int32), np.empty(SUPPORTING_WORDS, np.float64)
@@ -85,9 +97,9 @@ def _support(
             topic, best = tags[document, tag], support[document, tag]
             for token in range(start, stop):
                 word = words[token]
-                if topics[token] != topic or not counts[word]:
+                if owners[topics[token]] != topic or not counts[word]:
                     continue
-                score, counts[word] = counts[word] * word_topic[word, topic] / np.sqrt(word_shares[word]), 0
+                score, counts[word] = counts[word] * word_topic[word, topics[token]] / np.sqrt(word_shares[word]), 0
                 for rank in range(SUPPORTING_WORDS):
                     if word >= 0 and (best[rank] < 0 or score > evidence[rank]):
                         best[rank], word, evidence[rank], score = word, best[rank], score, evidence[rank]

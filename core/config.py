@@ -4,15 +4,17 @@ from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, ValidationError, ValidationInfo, WrapValidator, field_validator, model_validator
 
 from core.algorithm import Algorithm
+from core.analysis.seeds import SeedTopic
 from core.features.options import FeatureOptions
 from core.options import Count, Options
 from core.registry import ALGORITHMS
 from core.text.options import TextOptions
 
-MOST_TOPICS, MOST_CANDIDATES = 5_000, 50
+MOST_TOPICS, MOST_CANDIDATES, MOST_SEEDS = 5_000, 50, 200
 
 if TYPE_CHECKING:
     AlgorithmName = str
@@ -43,6 +45,7 @@ class Config(Options):
     text: TextOptions = TextOptions()
     features: FeatureOptions | None = Field(None, description="For `kmeans`, `gmm` and `classifier`.")
     params: AnyParams = Field(default_factory=dict, validate_default=True, description="Those of the `algorithm`.")
+    seed_topics: list[SeedTopic] = Field([], max_length=MOST_SEEDS, description="Topics that must exist.")
 
     @field_validator("params", mode="wrap")
     @classmethod
@@ -59,8 +62,18 @@ class Config(Options):
             raise ValueError(f"`{self.algorithm}` takes no `features`: remove them, or use one of {takers}")
         if algorithm.learns_labels and isinstance(self.num_topics, list):
             raise ValueError("a classifier has a topic for each label: leave `num_topics` out")
+        if self.seed_topics:
+            self._check_seeds(algorithm)
         algorithm.check(self.num_topics if isinstance(self.num_topics, int) else None, self.read_as)
         return self
+
+    def _check_seeds(self, algorithm: Algorithm[Any]) -> None:
+        if not algorithm.takes_seeds:
+            raise ValueError(f"the topics of `{self.algorithm}` cannot be steered: remove `seed_topics`, or use `lda`")
+        if len({seed.label for seed in self.seed_topics}) < len(self.seed_topics):
+            raise ValueError("give each of `seed_topics` a label of its own")
+        if self.num_topics != "auto" and np.min(self.num_topics) < len(self.seed_topics):
+            raise ValueError(f"`num_topics` counts the seeded topics too: make it {len(self.seed_topics)} or more")
 
     def build(self) -> Algorithm[Any]:
         return ALGORITHMS[self.algorithm](self.params)

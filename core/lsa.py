@@ -39,7 +39,7 @@ def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
 
 class Lsa(PointAlgorithm[LsaParams]):
     params_type = LsaParams
-    has_shares = False
+    has_shares = takes_seeds = False
     criterion = Criterion(
         "stability_and_gap",
         "It best combines axes that two halves of the corpus share with a drop in singular value after them.",
@@ -62,7 +62,11 @@ class Lsa(PointAlgorithm[LsaParams]):
         explained = np.minimum(variances / max(total_variance(points), 1e-9), 1)
         metrics = {"singular_values": svd.values.tolist(), "explained_variance": explained.tolist()}
         reason = StopReason.CONVERGED if svd.steps < MOST_STEPS else StopReason.ITERATION_LIMIT
-        return PointFit({WORD_WEIGHTS: svd.vectors.T}, svd.steps, reason, metrics)
+        axes = svd.vectors.T
+        if task.start:  # An axis that continues keeps its poles the same way round.
+            overlaps = axes @ task.start.word_weights.T
+            axes = np.where((overlaps.max(axis=1) >= -overlaps.min(axis=1))[:, None], axes, -axes)
+        return PointFit({WORD_WEIGHTS: axes}, svd.steps, reason, metrics)
 
     def scorer(self, arrays: Arrays) -> Scorer:
         project = Product(arrays[WORD_WEIGHTS].T)

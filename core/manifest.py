@@ -5,7 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from core.analysis.junk import Junk
 from core.analysis.selection import Selection
+from core.analysis.succession import Changes
 from core.config import Config
 from core.lda.params import Priors
 from core.options import Name, Options
@@ -18,19 +20,28 @@ PRODUCT_VERSION = version("topicdesk")
 Size = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 
 
-class Manifest(Options):
-    format_version: int = FORMAT_VERSION
+class Provenance(Options):
+    """With the request, this is what it takes to make the same model again."""
+
     product_version: Name = PRODUCT_VERSION
+    corpus_fingerprint: Name = Field("", description="Of the documents' contents, in order.")
+    embedder: Name | None = Field(None, description="A fingerprint of the model that made the vectors.")
+
+
+class Manifest(Provenance):
+    format_version: int = FORMAT_VERSION
     config: Config
     topic_ids: list[Size]
-    topic_labels: list[Name] | None = Field(None, description="For topics that came with names.")
+    topic_labels: list[Name]
+    named: list[Size] = Field(description="The positions of topics whose label the caller gave.")
+    junk: list[Junk | None]
+    changes: Changes | None
     priors: Priors | None
     num_documents: Size
     vocabulary_size: Size
     num_tokens: Size
     dimensions: Size = 0
     vector_size: Size = 0
-    embedder: Name | None = Field(None, description="A fingerprint of the model that made the vectors.")
     iterations: Size
     stop_reason: StopReason
     selection: Selection

@@ -3,21 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from core.algorithm import Arrays, Fitted, Prediction
-from core.arrays import Floats
+from core.algorithm import Algorithm, Prediction, Predictor
+from core.arrays import Bools, Floats
 from core.attribution import Attribution, attribute
 from core.corpus import Corpus
-from core.features.space import FeatureSpace, feature_shapes
+from core.features.space import FeatureSpace
 from core.manifest import Manifest
 from core.metrics.held_out import Completion, complete
 from core.parallel import Threads
 from core.text.pipeline import Encoded, Pipeline
 from core.text.terms import Document
+from core.topics import Topics
 
-_LABEL_WORDS = 3
+FEWEST_WORDS = 2
+_FOREIGN_QUANTILE, _FOREIGN_SHARE = 0.02, 0.3
+"""A document fits nothing if it fits worse than all but that share of typical ones, and this share of their median."""
 
 
 @dataclass(frozen=True)
@@ -27,32 +31,41 @@ class Inference:
     attribution: Attribution
     coverage: Floats
     novelty: Floats
+    is_thin: Bools
+    is_foreign: Bools
 
 
+@dataclass(frozen=True)
 class Model:
-    def __init__(self, manifest: Manifest, pipeline: Pipeline, arrays: Arrays) -> None:
-        self.manifest, self.pipeline, self.algorithm = manifest, pipeline, manifest.config.build()
-        features = manifest.config.read_as
-        self._space = FeatureSpace(features, {name: arrays[name] for name in feature_shapes(features)})
-        self.topics, self._predict = self.algorithm.load(Fitted(arrays, manifest.priors, manifest.config.seed))
+    manifest: Manifest
+    pipeline: Pipeline
+    space: FeatureSpace
+    topics: Topics
+    predictor: Predictor
 
     @cached_property
+    def algorithm(self) -> Algorithm[Any]:
+        return self.manifest.config.build()
+
+    @property
     def labels(self) -> list[str]:
-        if self.manifest.topic_labels:
-            return self.manifest.topic_labels
-        words = (self.topics.top_words(topic, _LABEL_WORDS) for topic in range(len(self.topics)))
-        names = (", ".join(self.pipeline.vocabulary[word] for word in own) for own in words)
-        return [name or f"Topic {topic_id}" for name, topic_id in zip(names, self.manifest.topic_ids, strict=True)]
+        """Before any edit."""
+        return self.manifest.topic_labels
 
     @cached_property
     def _typical_fits(self) -> Floats:
         return np.array(self.manifest.typical_fits)
 
+    @cached_property
+    def _least_fit(self) -> float:
+        rare, usual = np.quantile(self._typical_fits, [_FOREIGN_QUANTILE, 0.5])
+        return float(min(rare, _FOREIGN_SHARE * usual))
+
     def predict(
         self, corpus: Corpus, threads: Threads, vectors: Floats | None = None, iterations: int | None = None
     ) -> Prediction:
         """`vectors` has a row for each document if `manifest.vector_size` is not zero."""
-        return self._predict(self._space.read(corpus, vectors, threads), threads, iterations)
+        return self.predictor(self.space.read(corpus, vectors, threads), threads, iterations)
 
     def infer(
         self,
@@ -61,13 +74,18 @@ class Model:
         vectors: Floats | None = None,
         iterations: int | None = None,
     ) -> Inference:
-        encoded = self.pipeline.encode(documents, threads)
-        prediction = self.predict(encoded.corpus, threads, vectors, iterations)
-        attribution = attribute(encoded.corpus, prediction.theta, self.topics)
-        as_poor = self._typical_fits.searchsorted(document_fits(encoded, attribution.fits), side="right")
-        return Inference(
-            encoded.corpus, prediction, attribution, encoded.coverage, 1 - as_poor / len(self._typical_fits)
-        )
+        return self.read(self.pipeline.encode(documents, threads), threads, vectors, iterations)
+
+    def read(
+        self, encoded: Encoded, threads: Threads, vectors: Floats | None = None, iterations: int | None = None
+    ) -> Inference:
+        corpus, prediction = encoded.corpus, self.predict(encoded.corpus, threads, vectors, iterations)
+        attribution = attribute(corpus, prediction.theta, self.topics)
+        fits, by_words = document_fits(encoded, attribution.fits), not self.manifest.vector_size
+        novelty = 1 - self._typical_fits.searchsorted(fits, side="right") / len(self._typical_fits)
+        is_thin = (corpus.lengths < FEWEST_WORDS) & by_words
+        is_foreign = (fits < self._least_fit) & (by_words and len(self.topics) > 1)
+        return Inference(corpus, prediction, attribution, encoded.coverage, novelty, is_thin, is_foreign)
 
     def complete(self, corpus: Corpus, threads: Threads) -> Completion:
         return complete(corpus, lambda observed: self.predict(observed, threads).theta, self.topics)

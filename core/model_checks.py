@@ -37,30 +37,30 @@ _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, EOFError, OSE
 
 
 def check_files(read: Read, memory_limit: int) -> Manifest:
-    with _blaming(MANIFEST):
+    with blaming(MANIFEST):
         version = orjson.loads(read(MANIFEST))["format_version"]
         _require(version == FORMAT_VERSION, f"this release reads format {FORMAT_VERSION}; import it into a newer one")
         manifest = read_manifest(read)
         _check_manifest(manifest)
     config, size = manifest.config, manifest.vocabulary_size
     check_memory(config.build(), config.read_as, manifest.sizes(0), 0, memory_limit)
-    with _blaming(VOCABULARY):
+    with blaming(VOCABULARY):
         vocabulary = STRINGS.validate_json(read(VOCABULARY))
         _require(size == len(vocabulary) == len(set(vocabulary)), f"it must list {size:,} different words")
-    with _blaming(TOKENIZER):
+    with blaming(TOKENIZER):
         TOKENIZERS.validate_json(read(TOKENIZER))
-    with _blaming(METRICS):
+    with blaming(METRICS):
         described = [topic.id for topic in Metrics.model_validate_json(read(METRICS)).per_topic]
         _require(described == manifest.topic_ids, "it describes other topics")
-    with _blaming(DOCUMENT_IDS):
+    with blaming(DOCUMENT_IDS):
         sizes = manifest.sizes(len(STRINGS.validate_json(read(DOCUMENT_IDS))))
     for name, shape in array_shapes(manifest).items():
-        with _blaming(name):
+        with blaming(name):
             values = _checked_values(name, read(name), tuple(sizes[axis] for axis in shape.axes), shape, memory_limit)
             if shape is TOPIC_WORD_COUNTS and manifest.priors:
                 total = values.sum(dtype=np.float64)
                 _require(abs(total / max(1, manifest.num_tokens) - 1) < 1e-3, "it counts other tokens")
-    with _blaming(WORD_WEIGHTS):
+    with blaming(WORD_WEIGHTS):
         if (phi := derived_phi(read)) is not None:
             given = unpacked(WORD_WEIGHTS, read(WORD_WEIGHTS))
             _require(
@@ -74,8 +74,10 @@ def _check_manifest(manifest: Manifest) -> None:
     _require(config.num_topics == len(ids) == len(set(ids)), "each topic needs one id of its own")
     alphas = len(manifest.priors.alpha) if manifest.priors else 0
     _require(alphas == len(ids) * config.build().predicts_words, "LDA, and no other, needs one α for each topic")
-    _require(len(manifest.topic_labels or ids) == len(ids), "`topic_labels` must name every topic")
-    _require(manifest.topic_labels is not None or not config.build().learns_labels, "it lacks `topic_labels`")
+    _require(len(manifest.topic_labels) == len(manifest.junk) == len(ids), "each topic needs a label and a flag")
+    _require(all(position < len(ids) for position in manifest.named), "`named` is out of range")
+    changes = manifest.changes
+    _require(not changes or len(changes.ended) == len(changes.ended_labels), "each ended topic needs a label")
     _require(manifest.typical_fits == sorted(manifest.typical_fits), "`typical_fits` must ascend")
     _require(manifest.vocabulary_size > 0 or config.takes_vectors, "it has no words")
     _require(bool(features and features.needs_vectors) == (manifest.vector_size > 0), "`vector_size` is wrong")
@@ -114,7 +116,7 @@ def _require(holds: bool, reason: str) -> None:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     try:
         yield
     except (*_UNREADABLE, RuntimeError, zipfile.BadZipFile, zlib.error) as error:

@@ -9,8 +9,9 @@ import orjson
 from pydantic import TypeAdapter
 from scipy.sparse import csr_array, load_npz, save_npz
 
+from core.algorithm import Fitted
 from core.arrays import Floats
-from core.features.space import feature_shapes
+from core.features.space import FeatureSpace, feature_shapes
 from core.lda.algorithm import WORDS_AVERAGE
 from core.lda.counts import smoothed
 from core.manifest import Manifest
@@ -54,7 +55,10 @@ def read_manifest(read: Read) -> Manifest:
 def read_model(read: Read) -> Model:
     """It reads only the files that inference needs."""
     pipeline = Pipeline(TOKENIZERS.validate_json(read(TOKENIZER)), STRINGS.validate_json(read(VOCABULARY)))
-    return Model(read_manifest(read), pipeline, _LazyArrays(read))
+    manifest, arrays = read_manifest(read), _LazyArrays(read)
+    config = manifest.config
+    space = FeatureSpace(config.read_as, {name: arrays[name] for name in feature_shapes(config.read_as)})
+    return Model(manifest, pipeline, space, *config.build().load(Fitted(arrays, manifest.priors, config.seed)))
 
 
 def derived_phi(read: Read) -> Floats | None:

@@ -11,19 +11,22 @@ from core.arrays import Floats
 from core.corpus import Corpus
 from core.features.factorisation import Factorisation, Weights, factorise, pruned_start
 from core.features.tfidf import inverse_document_frequency, tfidf
-from core.kmeans.lloyd import cluster_totals
+from core.kmeans.lloyd import cluster_means
 from core.lda.warm_start import Clusterer
 from core.options import Count, Number, Options
 from core.parallel import ALONE
 from core.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight, count_words, word_model
-from core.points import Points, unit_rows
+from core.points import Points, column_means, unit_rows
 from core.progress import part_of
 from core.shapes import Shape
+from core.start import Start
 from core.topics import WORD_WEIGHTS
 
 _RESTART_BUDGET, _MOST_USUAL_RESTARTS = 4_000_000, 4
 """Non-zero values × topics, over all runs."""
 _TRIAL_ITERATIONS = 4
+_SEED_FLOOR = 0.5
+"""Seed words make up at least this much of their topic's length."""
 
 
 class NmfParams(Options):
@@ -54,10 +57,12 @@ class Nmf(PointAlgorithm[NmfParams]):
         matrix = csr_array(points)
         usual = int(np.clip(_RESTART_BUDGET // (matrix.nnz * num_topics), 1, _MOST_USUAL_RESTARTS))
         params = self.params = self.params.model_copy(update={"restarts": self.params.restarts or usual})
-        runs = task.random().spawn(params.restarts or 1)
+        runs = task.random().spawn(1 if task.start else params.restarts or 1)
 
         def run(number: int) -> Factorisation:
             tick = part_of(task.tick, number, len(runs))
+            if task.start:
+                return _resume(matrix, task, task.start, params)
             start = pruned_start(matrix, num_topics, runs[number], task.threads, part_of(tick, 0, 2))
             return factorise(matrix, start, params.iterations, params.tolerance, task.threads, part_of(tick, 1, 2))
 
@@ -84,7 +89,7 @@ class Nmf(PointAlgorithm[NmfParams]):
         clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
 
         def run(num_topics: int) -> Candidate:
-            start = cluster_totals(matrix, clusters(num_topics), num_topics)
+            start = cluster_means(matrix, clusters(num_topics), num_topics)
             components = factorise(matrix, unit_rows(start), _TRIAL_ITERATIONS, 0, ALONE).components
             score = self.scorer({WORD_WEIGHTS: components})
 
@@ -98,3 +103,23 @@ class Nmf(PointAlgorithm[NmfParams]):
             return judge(topics, infer, corpus, test)
 
         return Trial(run, len(corpus))
+
+
+def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> Factorisation:
+    means, inherited = (
+        cluster_means(matrix, start.topics[task.training], len(start.word_weights)),
+        np.maximum(start.word_weights, 0),
+    )
+    components = unit_rows(np.where(inherited.any(axis=1, keepdims=True), inherited, means))
+    floors = np.zeros_like(components)
+    for seed in start.seeds:
+        floors[seed.topic, seed.words] = _SEED_FLOOR * unit_rows(column_means(matrix)[None, seed.words])
+    return factorise(
+        matrix,
+        components,
+        params.iterations,
+        params.tolerance,
+        task.threads,
+        task.tick,
+        floors if start.seeds else None,
+    )

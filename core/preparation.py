@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
+from core.analysis.parent import Parent
+from core.analysis.seeds import FoundSeed, find_seeds, seed_terms
 from core.analysis.selection import most_worth_trying
 from core.arrays import Bools, Floats, Ints
 from core.capacity import check_labels, check_memory, check_num_topics
-from core.config import Config
+from core.config import MOST_TOPICS, Config
 from core.features.space import readable, with_dimensions
 from core.shapes import Sizes
 from core.text.pipeline import Encoded, Pipeline, Tokenizer, learn_pipeline
@@ -28,11 +31,19 @@ class Prepared:
     """The documents to train on. The others are copies of these."""
     first_copy: Ints
     most_topics: int
+    parent: Parent | None
+    seeds: list[FoundSeed]
+    """Those that have a word in the vocabulary."""
     notes: list[str]
 
 
 def prepare(
-    survey: Survey, labels: Sequence[str | None], vectors: Floats | None, config: Config, memory_limit: int
+    survey: Survey,
+    labels: Sequence[str | None],
+    vectors: Floats | None,
+    config: Config,
+    parent: Parent | None,
+    memory_limit: int,
 ) -> Prepared:
     """`vectors` has a row for each document if the features need them, and NaN in it for one that has none."""
     algorithm, first_copy = config.build(), survey.first_copy
@@ -45,13 +56,16 @@ def prepare(
     text, cap = config.text, algorithm.largest_min_df
     if cap and not text.min_df and usual_min_df(len(labels), len(survey.stream.links)) > cap:
         text = text.model_copy(update={"min_df": cap})
+    terms = seed_terms(config.seed_topics, survey.lexicon)
     if config.takes_vectors and not len(survey.stream.terms.words):
         pipeline = Pipeline(Tokenizer(survey.lexicon), [])
     else:
-        pipeline, text = learn_pipeline(survey, counted, text)
+        pipeline, text = learn_pipeline(survey, counted, text, {*terms, *chain(*terms.values())})
     encoded = pipeline.encode_survey(survey)
     is_readable = readable(config.features, encoded.corpus, vectors)
     training = counted & is_readable
+    found = find_seeds(config.seed_topics, terms, pipeline.vocabulary)
+    seeds = [seed for seed in found if len(seed.words)]
 
     if algorithm.learns_labels:
         most = check_labels(
@@ -59,9 +73,11 @@ def prepare(
         )
     else:
         distinct = len(np.unique(first_copy[training]))
-        most = config.most_topics or most_worth_trying(distinct)
+        most = config.most_topics or _most_for_auto(parent, seeds, training, distinct)
         check_num_topics(most, distinct)
-    features = config.read_as and with_dimensions(config.read_as, config.most_topics or 0, int(training.sum()))
+    features = config.read_as and with_dimensions(
+        config.read_as, most if parent else config.most_topics or 0, int(training.sum())
+    )
     vector_size, words = 0 if vectors is None else vectors.shape[1], len(pipeline.vocabulary)
     dimensions = features.dimensions or vector_size or words if features else 0
     sizes: Sizes = {
@@ -79,8 +95,22 @@ def prepare(
         "Documents with no known word, and so no topic": np.count_nonzero(~is_readable),
     }
     notes = [f"{finding}: {count:,}." for finding, count in findings.items() if count]
+    notes += [_missing_note(seed) for seed in found if seed.missing]
     resolved = config.model_copy(update={"text": text, "features": features if algorithm.takes_features else None})
-    return Prepared(resolved, pipeline, encoded, vectors, labels, counted, first_copy, most, notes)
+    return Prepared(resolved, pipeline, encoded, vectors, labels, counted, first_copy, most, parent, seeds, notes)
+
+
+def _most_for_auto(parent: Parent | None, seeds: list[FoundSeed], training: Bools, distinct: int) -> int:
+    if parent is None:
+        return max(min(most_worth_trying(distinct) + len(seeds), distinct), len(seeds))
+    fresh = sum(seed.label not in parent.model.labels for seed in seeds)
+    wanted = len(parent.model.topics) + max(fresh, parent.topics_to_add(training) if distinct else 0)
+    return max(min(wanted, distinct, MOST_TOPICS), len(seeds))
+
+
+def _missing_note(seed: FoundSeed) -> str:
+    outcome = "" if len(seed.words) else " With none left, it has no topic."
+    return f"Seed words of {seed.label!r} that are not in the corpus: {', '.join(seed.missing)}.{outcome}"
 
 
 def _first_alike(keys: Sequence[object]) -> Ints:

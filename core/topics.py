@@ -18,7 +18,8 @@ class Topics:
         """
         self.shares = shares
         self.word_topic = padded(phi.T)
-        self.weights = self.word_topic[:, : len(shares)].T if weights is None else weights
+        self.phi = self.word_topic[:, : len(shares)].T
+        self.weights = self.phi if weights is None else weights
         # Not a BLAS product, whose rounding could depend on its thread count.
         self.word_shares: Floats = np.einsum("k,kv->v", shares, phi)
         self._mean_weights = self.word_shares if weights is None else np.einsum("k,kv->v", shares, np.abs(weights))
@@ -27,18 +28,20 @@ class Topics:
         return len(self.shares)
 
     def top_words(self, topic: int, count: int, relevance: float = 1.0, pole: int = 1) -> Ints:
-        """Words of positive weight or, at the `pole` -1, of negative weight."""
-        words = self._ranked(topic, count, relevance, pole)
-        return words.compress(pole * self.weights[topic, words] > 0)
+        return self.best_words(self.weights[topic], count, relevance, pole)
+
+    def best_words(self, weights: Floats, count: int, relevance: float, pole: int) -> Ints:
+        """Of positive weight or, at the `pole` -1, of negative weight."""
+        words = self._ranked(pole * weights, count, relevance)
+        return words.compress(pole * weights[words] > 0)
 
     @cached_property
     def leading_words(self) -> Ints:
         """Topics × up to `LEADING_WORDS`, with no gaps."""
-        return np.array([self._ranked(topic, LEADING_WORDS, 1.0, 1) for topic in range(len(self))])
+        return np.array([self._ranked(np.ascontiguousarray(weights), LEADING_WORDS, 1) for weights in self.weights])
 
-    def _ranked(self, topic: int, count: int, relevance: float, pole: int) -> Ints:
+    def _ranked(self, scores: Floats, count: int, relevance: float) -> Ints:
         """By λ log weight + (1 − λ) log lift (Sievert and Shirley, 2014). A tie goes to the commoner word."""
-        scores = pole * self.weights[topic]
         if relevance < 1:
             scores = scores * np.maximum(self._mean_weights, 1e-30) ** (relevance - 1)
         if count >= len(scores):

@@ -1,18 +1,23 @@
 """From a prepared corpus to a fitted and scored model, by any algorithm."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from core.algorithm import Algorithm, Arrays, Fit, Prediction, Task
+from core.algorithm import Algorithm, Arrays, Fit, Prediction, Predictor, Task
+from core.analysis.identity import identify
+from core.analysis.junk import find_junk
 from core.analysis.selection import Selection, choose
+from core.analysis.steering import plan_start
+from core.analysis.succession import NewIds
+from core.arrays import Floats, Ints
 from core.attribution import attribute
 from core.errors import too_many_topics
 from core.features.space import learn_features
-from core.manifest import Manifest
+from core.manifest import Manifest, Provenance
 from core.metrics import report
 from core.metrics.external import external_scores
 from core.model import Model, document_fits
@@ -20,6 +25,7 @@ from core.parallel import Threads, even_blocks
 from core.points import count_distinct
 from core.preparation import Prepared
 from core.progress import Progress, StopReason, Stopwatch
+from core.topics import Topics
 
 _MOST_TYPICAL_TOKENS = 200_000
 _BLOCK_CELLS = 500_000
@@ -34,7 +40,7 @@ class Trained:
 
     def predictions(self) -> Iterator[tuple[slice, Prediction]]:
         """For the corpus's own documents, a few megabytes at a time."""
-        step = max(1, _BLOCK_CELLS // max(16, len(self.model.topics)))
+        step = max(1, _BLOCK_CELLS // max(128, len(self.model.topics)))
         total = self.model.manifest.num_documents
         for start in range(0, total, step):
             rows = slice(start, min(start + step, total))
@@ -42,103 +48,127 @@ class Trained:
 
 
 def train(
-    prepared: Prepared, threads: Threads, progress: Progress, stopwatch: Stopwatch, embedder: str | None = None
+    prepared: Prepared,
+    provenance: Provenance,
+    new_ids: NewIds,
+    threads: Threads,
+    progress: Progress,
+    stopwatch: Stopwatch,
 ) -> Trained:
-    """`embedder` is the fingerprint of whatever made the vectors."""
     config, corpus, algorithm = prepared.config, prepared.encoded.corpus, prepared.config.build()
     with stopwatch.timing("fit"):
-        tick = partial(progress, "features")
-        space, inputs = learn_features(
-            config.read_as, corpus, prepared.vectors, prepared.counted, config.seed, threads, tick
-        )
+        features, counted, tick = config.read_as, prepared.counted, partial(progress, "features")
+        space, inputs = learn_features(features, corpus, prepared.vectors, counted, config.seed, threads, tick)
         task = Task(
-            inputs,
-            config.read_as,
-            prepared.counted,
-            prepared.first_copy,
-            prepared.labels,
-            config.seed,
-            threads,
-            progress,
-            stopwatch,
+            inputs, features, counted, prepared.first_copy, prepared.labels, config.seed, threads, progress, stopwatch
         )
         selection = _select(algorithm, task, prepared)
+        if (prepared.parent or prepared.seeds) and not algorithm.learns_labels:
+            progress("initialising", 0)
+            start = plan_start(task, selection.chosen, prepared.parent, prepared.seeds, prepared.pipeline.vocabulary)
+            task = replace(task, start=start)
         fit = algorithm.fit(task, selection.chosen)
 
     with stopwatch.timing("evaluate"):
-        arrays = {**fit.fitted.arrays, **space.arrays}
-        cut_short = fit.stop_reason is StopReason.ITERATION_LIMIT and not config.params.model_dump(
-            exclude_defaults=True
-        ).get("iterations")
+        topics, predict = algorithm.load(fit.fitted)
+        strongest, effective_documents = _survey_documents(task, fit, len(topics))
+        identity = identify(
+            topics, prepared.pipeline.vocabulary, strongest, fit.labels, task.start, prepared.parent, new_ids
+        )
+        metrics = _score(algorithm, topics, identity.ids, task, fit, strongest)
+        junk = find_junk(metrics.per_topic, effective_documents)
         manifest = Manifest(
+            **dict(provenance),
             config=config.model_copy(update={"num_topics": selection.chosen, "params": algorithm.params}),
-            topic_ids=list(range(selection.chosen)),
-            topic_labels=fit.labels,
+            topic_ids=identity.ids,
+            topic_labels=identity.labels,
+            named=identity.named,
+            junk=[None if at in identity.named or not algorithm.has_shares else flag for at, flag in enumerate(junk)],
+            changes=identity.changes,
             priors=fit.fitted.priors,
             num_documents=len(corpus),
             vocabulary_size=corpus.vocabulary_size,
-            num_tokens=int(corpus.lengths[prepared.counted].sum()),
+            num_tokens=int(corpus.lengths[counted].sum()),
             dimensions=inputs.points.shape[1],
             vector_size=0 if prepared.vectors is None else prepared.vectors.shape[1],
-            embedder=embedder,
             iterations=fit.iterations,
             stop_reason=fit.stop_reason,
             selection=selection,
-            notes=prepared.notes
-            + fit.notes
-            + [f"Fitting had not converged after {fit.iterations:,} iterations. Raise `params.iterations`."]
-            * cut_short,
-            typical_fits=[0.0],
+            notes=prepared.notes + fit.notes + _convergence_notes(fit, prepared),
+            typical_fits=_typical_fits(topics, predict, prepared, task, fit),
         )
-        model = Model(manifest, prepared.pipeline, arrays)
-        model.manifest = manifest.model_copy(
-            update={"typical_fits": _typical_fits(model, prepared, task, fit) or [0.0]}
-        )
-        return Trained(model, arrays, _score(model, task, fit), fit)
+    model = Model(manifest, prepared.pipeline, space, topics, predict)
+    return Trained(model, {**fit.fitted.arrays, **space.arrays}, metrics, fit)
 
 
 def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Selection:
+    def settled(criterion: str, reason: str) -> Selection:
+        return Selection(chosen=most, criterion=criterion, reason=reason, candidates=[])
+
     wanted, most = prepared.config.num_topics, prepared.most_topics
     if algorithm.learns_labels:
-        return Selection(chosen=most, criterion="labels", reason="It is the number of labels.", candidates=[])
+        return settled("labels", "It is the number of labels.")
     if isinstance(wanted, int):
-        return Selection(chosen=most, criterion="given", reason="The request gave this number.", candidates=[])
+        return settled("given", "The request gave this number.")
     if task.features:
         distinct = count_distinct(task.inputs.points[task.training], most)
         if wanted != "auto" and distinct < most:
             raise too_many_topics(most, distinct, "documents have different features")
         most = min(most, distinct)
-    if most == 1:
-        return Selection(chosen=1, criterion="given", reason="No other number is possible.", candidates=[])
+    if prepared.parent and wanted == "auto":
+        return settled(
+            "parent", "The parent's number, and more only for new seeds or for many documents that it cannot explain."
+        )
+    if most <= max(1, len(prepared.seeds)):
+        return settled("given", "No other number is possible.")
     tick, listed = partial(task.progress, "choosing"), None if wanted == "auto" else wanted
     tick(0)
-    return choose(algorithm.trial(task, most), algorithm.criterion, listed, most, task.threads, tick)
+    span = range(max(2, len(prepared.seeds) + 1), most + 1)
+    return choose(algorithm.trial(task, most), algorithm.criterion, listed, span, task.threads, tick)
 
 
-def _typical_fits(model: Model, prepared: Prepared, task: Task, fit: Fit) -> list[float]:
+def _convergence_notes(fit: Fit, prepared: Prepared) -> list[str]:
+    was_asked = prepared.config.params.model_dump(exclude_defaults=True).get("iterations")
+    if was_asked or fit.stop_reason is not StopReason.ITERATION_LIMIT:
+        return []
+    return [f"Fitting had not converged after {fit.iterations:,} iterations. Set `params.iterations` for more."]
+
+
+def _survey_documents(task: Task, fit: Fit, num_topics: int) -> tuple[Ints, Floats]:
+    """Each document's strongest topic, and over how many documents each topic's tokens are in effect spread."""
+    lengths = np.maximum(task.inputs.corpus.lengths, 1) * task.training
+
+    def survey(rows: slice) -> tuple[Ints, Floats, Floats]:
+        prediction = fit.predict_rows(rows)
+        tokens = prediction.theta * lengths[rows, None]
+        return prediction.strongest, tokens.sum(axis=0), np.square(tokens).sum(axis=0)
+
+    strongest, sums, squares = zip(*task.threads.map(survey, even_blocks(len(lengths), num_topics)), strict=True)
+    return np.concatenate(strongest), np.square(np.sum(sums, axis=0)) / np.maximum(np.sum(squares, axis=0), 1e-300)
+
+
+def _typical_fits(topics: Topics, predict: Predictor, prepared: Prepared, task: Task, fit: Fit) -> list[float]:
     """Of documents that were held out or, in a corpus too small for any, of the training ones."""
-    if fit.unseen.any():
-        return sorted(document_fits(prepared.encoded.select(fit.unseen), fit.unseen_fits).tolist())
-    corpus = prepared.encoded.corpus
-    rows = task.training & (corpus.lengths > 0) & corpus.sample(_MOST_TYPICAL_TOKENS)
-    encoded, vectors = prepared.encoded.select(rows), None if prepared.vectors is None else prepared.vectors[rows]
-    theta = model.predict(encoded.corpus, task.threads, vectors).theta
-    return sorted(document_fits(encoded, attribute(encoded.corpus, theta, model.topics).fits).tolist())
+    rows, fits, corpus = fit.unseen, fit.unseen_fits, task.inputs.corpus
+    if not rows.any():
+        rows = task.training & (corpus.lengths > 0) & corpus.sample(_MOST_TYPICAL_TOKENS)
+        inputs = task.inputs.select(rows)
+        fits = attribute(inputs.corpus, predict(inputs, task.threads, None).theta, topics).fits
+    return sorted(document_fits(prepared.encoded.select(rows), fits).tolist()) or [0.0]
 
 
-def _score(model: Model, task: Task, fit: Fit) -> report.Metrics:
-    blocks = even_blocks(len(task.inputs), len(model.topics))
-    strongest = np.concatenate(task.threads.map(lambda rows: fit.predict_rows(rows).strongest, blocks))
-    corpus = task.inputs.corpus.select(task.counted)
-    per_topic = report.diagnose(model.topics, model.manifest.topic_ids, corpus, strongest, task.threads)
+def _score(
+    algorithm: Algorithm[Any], topics: Topics, ids: list[int], task: Task, fit: Fit, strongest: Ints
+) -> report.Metrics:
+    per_topic = report.diagnose(topics, ids, task.inputs.corpus.select(task.counted), strongest, task.threads)
     external = external_scores(task.labels, strongest)
     gaps = {report.NO_LABELS: external, report.NO_COHERENCE: per_topic[0].npmi}
     shared = {
         "coherence": report.mean_coherence(per_topic),
-        "diversity": report.diversity(model.topics),
+        "diversity": report.diversity(topics),
         "external": external,
         "per_topic": per_topic,
-        "methods": report.METHODS | model.algorithm.methods,
+        "methods": report.METHODS | algorithm.methods,
     }
     notes = [*fit.metrics.get("notes", ()), *(note for note, value in gaps.items() if value is None)]
     return report.Metrics.model_validate(shared | fit.metrics | {"notes": notes})

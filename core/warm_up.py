@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from core.analysis.bags import Bags, Postings
+from core.analysis.neighbours import Searchable
+from core.analysis.succession import first_ids
+from core.analysis.trends import Tally
 from core.attribution import attribute, supporting_words
 from core.config import Config
 from core.lda.model import Lda
+from core.manifest import Provenance
 from core.parallel import Threads
 from core.preparation import prepare
 from core.progress import Stopwatch, unreported
@@ -31,7 +36,9 @@ def warm_up_inference() -> None:
     corpus = pipeline.encode([" ".join(_WORDS)], threads).corpus
     lda = Lda(csr_array(np.ones((2, len(_WORDS)))), np.ones(2), 1.0, 0)
     attribution = attribute(corpus, lda.theta(corpus, threads), lda.topics)
-    supporting_words(corpus, attribution, np.zeros((1, 1), np.int64), lda.topics)
+    supporting_words(corpus, attribution, np.zeros((1, 1), np.int64), lda.topics, np.arange(2))
+    Searchable([Postings(bags := Bags.of_terms(_WORDS, corpus, threads))], [np.ones(1, np.bool_)]).cosines(bags)
+    Tally.of(np.ones((1, 1), np.float32), np.zeros(1, np.int64), np.zeros(1, np.int64), 1)
 
 
 def warm_up_training(threads: Threads) -> Iterator[None]:
@@ -40,6 +47,6 @@ def warm_up_training(threads: Threads) -> Iterator[None]:
     texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(30)]
     for request in ({"params": {"iterations": 20}}, *_RARER):
         config = Config.model_validate({"num_topics": 2} | request)
-        prepared = prepare(survey([texts], texts[:1], config.text, threads), ["a", "b"] * 15, None, config, 2**30)
-        train(prepared, threads, unreported, Stopwatch())
+        prepared = prepare(survey([texts], texts[:1], config.text, threads), ["a", "b"] * 15, None, config, None, 2**30)
+        train(prepared, Provenance(), first_ids, threads, unreported, Stopwatch())
         yield

@@ -4,8 +4,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from app.demo.tour import load_briefs
+from core.analysis.succession import first_ids
 from core.config import Config
 from core.corpus import Corpus
+from core.manifest import Provenance
 from core.parallel import Threads
 from core.preparation import prepare
 from core.progress import Stopwatch, unreported
@@ -38,11 +40,20 @@ def worst_match(found, truth):
 
 def prepared(documents, labels=None, vectors=None, threads=1, **config):
     config, labels = Config(**{"num_topics": 1} | config), labels or [None] * len(documents)
-    return prepare(survey([documents], documents[:50], config.text, Threads(threads)), labels, vectors, config, 2**33)
+    return prepare(
+        survey([documents], documents[:50], config.text, Threads(threads)), labels, vectors, config, None, 2**33
+    )
 
 
 def trained(documents, labels=None, vectors=None, threads=1, **config):
-    return train(prepared(documents, labels, vectors, threads, **config), Threads(threads), unreported, Stopwatch())
+    return train(
+        prepared(documents, labels, vectors, threads, **config),
+        Provenance(),
+        first_ids,
+        Threads(threads),
+        unreported,
+        Stopwatch(),
+    )
 
 
 def sections(count, size=30, length=40, seed=0):

@@ -30,6 +30,7 @@ def upgrade() -> None:
         "lineages",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("next_topic_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_lineages")),
     )
     op.create_table(
@@ -86,6 +87,7 @@ def upgrade() -> None:
         sa.Column("error", sa.JSON(none_as_null=True)),
         sa.Column("summary", sa.JSON(none_as_null=True)),
         sa.Column("timings", sa.JSON(none_as_null=True)),
+        sa.Column("reserved_topic_ids", sa.JSON(none_as_null=True)),
         sa.Column("trained_revision", sa.BigInteger()),
         sa.Column("followed_revision", sa.BigInteger()),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -110,13 +112,14 @@ def upgrade() -> None:
         sa.Column("version", sa.BigInteger(), nullable=False),
         sa.Column("topic", sa.Integer()),
         sa.Column("weight", sa.Double()),
+        sa.Column("novelty", sa.Double()),
         sa.Column("theta", sa.LargeBinary()),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["model_id"], ["models.id"], name=op.f("fk_document_topics_model_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("model_id", "version", name=op.f("pk_document_topics")),
     )
-    op.create_index("ix_document_topics_model_id_topic_weight", "document_topics", ["model_id", "topic", "weight"])
 
     op.create_table(
         "model_chunks",
@@ -129,3 +132,34 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_model_chunks_model_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("model_id", "file", "number", name=op.f("pk_model_chunks")),
     )
+    op.create_table(
+        "topic_edits",
+        sa.Column("lineage_id", sa.Text(), nullable=False),
+        sa.Column("topic_id", sa.Integer(), nullable=False),
+        sa.Column("edit", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["lineage_id"], ["lineages.id"], name=op.f("fk_topic_edits_lineage_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("lineage_id", "topic_id", name=op.f("pk_topic_edits")),
+    )
+    op.create_table(
+        "removals",
+        sa.Column("corpus_id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["corpus_id"], ["corpora.id"], name=op.f("fk_removals_corpus_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("corpus_id", "revision", "version", name=op.f("pk_removals")),
+    )
+    op.create_table(
+        "aliases",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("previous_model_id", sa.Text()),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_aliases_model_id")),
+        sa.ForeignKeyConstraint(
+            ["previous_model_id"], ["models.id"], name=op.f("fk_aliases_previous_model_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_aliases")),
+    )
+    op.create_index("ix_aliases_model_id", "aliases", ["model_id"])

@@ -45,13 +45,13 @@ def _blank_as_none(value: Any) -> Any:
 Prose = Annotated[str, Field(min_length=0), AfterValidator(lambda text: text.replace("\0", " "))]
 """Text extracted from other formats often holds NUL, which PostgreSQL cannot store."""
 Moment = Annotated[datetime, BeforeValidator(parse_moment)]
+DocumentId = Annotated[Name, AfterValidator(_fits_an_index), BeforeValidator(_digits)]
+Vector = Annotated[list[Number], Field(max_length=65_536)]
 Scalar = Name | StrictBool | Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)] | StrictFloat | None
 
 
 class DocumentFields(Options):
-    id: Annotated[Name, AfterValidator(_fits_an_index), BeforeValidator(_digits)] | None = Field(
-        None, description="The caller's own id. A number is taken as its digits."
-    )
+    id: DocumentId | None = Field(None, description="The caller's own id. A number is taken as its digits.")
     text: Prose | None = Field(None, description="Plain text or HTML.")
     tokens: list[Annotated[str, Field(min_length=1, max_length=1_000), WITHOUT_NUL]] | None = Field(
         None, description="In place of `text`: ready-made tokens, used exactly as given."
@@ -64,7 +64,7 @@ class DocumentFields(Options):
         None, description="A known category, for scoring."
     )
     metadata: dict[Title, Scalar] | None = Field(None, description="A flat object, for filters.")
-    vector: Annotated[list[Number], Field(max_length=65_536)] | None = Field(None, description="Your own embedding.")
+    vector: Vector | None = Field(None, description="Your own embedding.")
 
     @model_validator(mode="after")
     def _has_one_content(self) -> Self:

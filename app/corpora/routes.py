@@ -102,6 +102,7 @@ def _add(service: Service, corpus_id: str, incoming: Iterable[Incoming]) -> Chan
         store.find_corpus(connection, corpus_id)
     with staging(service.database, incoming) as upload, service.database.write() as connection:
         changes = upload.publish(connection, corpus_id)
+    service.corpus_changed.set()
     service.job_queued.set()
     return changes
 

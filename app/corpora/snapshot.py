@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, func, null, select
+from xxhash import xxh3_128_hexdigest
 
 from app.corpora.documents import content_of
 from app.corpora.store import CONTENTS, find_corpus
@@ -31,11 +33,12 @@ class Snapshot:
         self._connection, self.revision = connection, find_corpus(connection, corpus_id).revision
         self._chosen = [documents.c.corpus_id == corpus_id, *([] if after is None else [documents.c.revision > after])]
         self._order = documents.c.position if after is None else documents.c.version
-        heads = select(documents.c.version, documents.c.id, documents.c.label).where(*self._chosen)
+        heads = select(*documents.c["version", "id", "label", "digest"]).where(*self._chosen)
         rows = connection.execute(heads.order_by(self._order)).all()
         self.versions: list[int] = [row[0] for row in rows]
         self.ids: list[str] = [row[1] for row in rows]
         self.labels: list[str | None] = [row[2] for row in rows]
+        self.fingerprint = xxh3_128_hexdigest(np.array([row[3] for row in rows], "<i8").tobytes())
 
     def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:
         batch, size = Batch(slice(0), [], []), 0

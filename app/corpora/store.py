@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, insert, literal, select, update
 
 from app.corpora.schemas import CorpusView, DocumentView
 from app.database import new_id
 from app.errors import ApiError, not_found
 from app.schemas import Page, Paging
-from app.tables import bodies, corpora, document_topics, documents, models
+from app.tables import bodies, corpora, document_topics, documents, models, removals
 
 _WITH_BODIES = documents.join(bodies, bodies.c.version == documents.c.version)
 _WHOLE_DOCUMENTS = select(documents, bodies.c.text, bodies.c.tokens, bodies.c.vector).select_from(_WITH_BODIES)
@@ -76,9 +76,10 @@ def find_document(connection: Connection, corpus_id: str, document_id: str) -> R
 
 
 def delete_document(connection: Connection, corpus_id: str, document_id: str) -> None:
-    revise(connection, corpus_id, added=-1)
+    revision = find_corpus(connection, corpus_id, lock=True).revision + 1
     version = find_document(connection, corpus_id, document_id).version
-    forget_versions(connection, corpus_id, [version])
+    forget_versions(connection, corpus_id, revision, [version])
+    revise(connection, corpus_id, added=-1)
     connection.execute(delete(documents).where(documents.c.version == version))
 
 
@@ -87,11 +88,14 @@ def revise(connection: Connection, corpus_id: str, added: int) -> None:
     connection.execute(update(corpora).where(corpora.c.id == corpus_id).values(counts))
 
 
-def forget_versions(connection: Connection, corpus_id: str, versions: Select[int] | list[int]) -> None:
-    """Remove the text and the θ of documents that are being replaced or deleted."""
+def forget_versions(connection: Connection, corpus_id: str, revision: int, versions: Select[int] | list[int]) -> None:
+    """Remove the text and the θ of documents that are being replaced or deleted in `revision`."""
     its_models = select(models.c.id).where(models.c.corpus_id == corpus_id).order_by(models.c.id).with_for_update()
-    theirs = document_topics.c.model_id.in_(connection.scalars(its_models).all())
-    connection.execute(delete(document_topics).where(theirs, document_topics.c.version.in_(versions)))
+    if model_ids := connection.scalars(its_models).all():
+        theirs = document_topics.c.model_id.in_(model_ids)
+        connection.execute(delete(document_topics).where(theirs, document_topics.c.version.in_(versions)))
+        gone = select(literal(corpus_id), literal(revision), bodies.c.version).where(bodies.c.version.in_(versions))
+        connection.execute(insert(removals).from_select(["corpus_id", "revision", "version"], gone))
     connection.execute(delete(bodies).where(bodies.c.version.in_(versions)))
 
 

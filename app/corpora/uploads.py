@@ -69,7 +69,7 @@ class Upload:
                 )
             _unstage(connection, and_(ours, old_digest == staged.c.digest))
             forget_versions(
-                connection, corpus_id, select(old_version).select_from(staged).where(differs).correlate(None)
+                connection, corpus_id, revision, select(old_version).select_from(staged).where(differs).correlate(None)
             )
 
         sources = {name: staged.c[name] for name in ("id", *_REPLACED)} | {"position": staged.c.version}

@@ -7,26 +7,34 @@ import numpy as np
 from app.corpora.documents import DocumentFields
 from app.inference.results import read_vectors
 from app.inference.schemas import Evaluation
+from app.models.cache import Served
 from app.settings import Settings
 from core.metrics.classification import label_scores
 from core.metrics.external import external_scores
 from core.metrics.held_out import Completion
 from core.metrics.report import NO_LABELS
-from core.model import Model
 from core.parallel import Threads
 
 
-def evaluate(model: Model, documents: Sequence[DocumentFields], settings: Settings, threads: Threads) -> Evaluation:
+def evaluate(served: Served, documents: Sequence[DocumentFields], settings: Settings, threads: Threads) -> Evaluation:
+    model = served.model
     corpus = model.pipeline.encode([document.content for document in documents], threads).corpus
     completion, no_perplexity = Completion(), "only LDA gives words a probability"
     if model.algorithm.predicts_words:
         completion, no_perplexity = model.complete(corpus, threads), "no document has two known words"
     labels, strongest = [document.label for document in documents], np.full(len(documents), -1)
     if any(labels):
-        strongest = model.predict(corpus, threads, read_vectors(model, documents, settings, threads)).strongest
+        strongest = served.topics.strongest(
+            model.predict(corpus, threads, read_vectors(model, documents, settings, threads))
+        )
     external, accuracy, per_label = external_scores(labels, strongest), None, None
     if model.algorithm.learns_labels and any(labels):
-        accuracy, per_label = label_scores(model.manifest.topic_labels or [], labels, strongest.tolist())
+        merged: dict[str | None, str] = {
+            label: model.labels[at] for label, at in zip(model.labels, served.topics.owners, strict=True)
+        }
+        accuracy, per_label = label_scores(
+            model.labels, [merged.get(label, label) for label in labels], strongest.tolist()
+        )
     gaps = {f"`heldout_perplexity` is null: {no_perplexity}.": completion.perplexity, NO_LABELS: external}
     return Evaluation(
         num_documents=len(documents),

@@ -9,12 +9,13 @@ import orjson
 from app.corpora.documents import DocumentFields
 from app.errors import ApiError
 from app.inference.schemas import InferOptions
+from app.models.cache import Served
 from app.models.vectors import check_given, vectors_for
 from app.settings import Settings
 from core.arrays import Floats, offsets_of
 from core.attribution import supporting_words
 from core.lda.fold_in import MOST_ITERATIONS
-from core.model import Model
+from core.model import FEWEST_WORDS, Model
 from core.parallel import ALONE, Threads, row_blocks
 
 _MOST_TAGS, _LEAST_TAG_WEIGHT = 5, 0.1
@@ -22,6 +23,9 @@ _BLOCK_CHARACTERS, _CHARACTERS_FOR_A_RESULT = 40_000, 200
 _MOST_WORK = 1_000_000_000
 """Characters × iterations in one request, beyond the default number of iterations."""
 NO_SHARES = "`theta` is null: this algorithm gives signed `scores`, which are not shares."
+_THIN = f"`topics` is empty: a tag needs {FEWEST_WORDS} known words."
+_FOREIGN = "`topics` is empty: the document fits none of them nearly as well as the corpus's own documents do."
+_NO_CLEAR_TOPIC = "`topics` is empty: the document's topics are hidden."
 _NO_KNOWN_WORDS = {
     "status": "no_known_words",
     "theta": None,
@@ -33,8 +37,7 @@ _NO_KNOWN_WORDS = {
 
 
 def infer(
-    model: Model,
-    model_id: str,
+    served: Served,
     documents: Sequence[DocumentFields],
     options: InferOptions,
     settings: Settings,
@@ -45,11 +48,11 @@ def infer(
     most = max(MOST_ITERATIONS, _MOST_WORK // max(1, int(offsets[-1])))
     if options.iterations and options.iterations > most:
         raise ApiError(422, "too_much_work", f"For this much text, `iterations` can be at most {most:,}.")
-    vectors = read_vectors(model, documents, settings, threads)
+    vectors = read_vectors(served.model, documents, settings, threads)
 
     def answer(rows: slice) -> bytes:
         own = None if vectors is None else vectors[rows]
-        return b",".join(map(orjson.dumps, _results(model, model_id, documents[rows], own, options)))
+        return b",".join(map(orjson.dumps, _results(served, documents[rows], own, options)))
 
     return b",".join(filter(None, threads.map(answer, row_blocks(offsets, _BLOCK_CHARACTERS))))
 
@@ -67,45 +70,49 @@ def read_vectors(
 
 
 def _results(
-    model: Model, model_id: str, documents: Sequence[DocumentFields], vectors: Floats | None, options: InferOptions
+    served: Served, documents: Sequence[DocumentFields], vectors: Floats | None, options: InferOptions
 ) -> Iterator[dict[str, Any]]:
     """Dictionaries, since building and dumping pydantic models would cost more than the sampling."""
+    model, topics = served.model, served.topics
     inference = model.infer([document.content for document in documents], ALONE, vectors, options.iterations)
     corpus, prediction, offsets = inference.corpus, inference.prediction, inference.corpus.offsets.tolist()
-    ids, labels, vocabulary = model.manifest.topic_ids, model.labels, model.pipeline.vocabulary
-    has_shares = model.algorithm.has_shares
-    tags = (-prediction.affinity).argsort(axis=1, kind="stable")[
-        :, : options.top_k or (_MOST_TAGS if has_shares else 1)
-    ]
-    support = supporting_words(corpus, inference.attribution, np.ascontiguousarray(tags), model.topics)
-    least_weight = -np.inf if options.top_k else _LEAST_TAG_WEIGHT
+    ids, vocabulary, has_shares = topics.ids, model.pipeline.vocabulary, model.algorithm.has_shares
+    weights = topics.pool(prediction.theta) if has_shares or prediction.scores is None else prediction.scores
+    tags = topics.ranked_shown(prediction)[:, : options.top_k or (_MOST_TAGS if has_shares else 1)].copy()
+    support = supporting_words(corpus, inference.attribution, tags, model.topics, topics.owners)
+    # The strongest topic is always worth showing, but a weak one does not move up because that one is hidden.
+    least = np.minimum(weights.max(axis=1), -np.inf if options.top_k or not has_shares else _LEAST_TAG_WEIGHT)
+
+    def tag(row: int, rank: int, topic: int) -> dict[str, Any]:
+        words = (vocabulary[word] for word in support[row, rank].tolist() if word >= 0)
+        shown = [word for word in words if word.casefold() not in topics.barred[topic]]
+        return {"id": ids[topic], "label": topics.labels[topic], "weight": float(weights[row, topic]), "words": shown}
 
     for row, document in enumerate(documents):
-        scores = None if prediction.scores is None else prediction.scores[row].tolist()
-        weights = prediction.theta[row].tolist() if has_shares or scores is None else scores
+        doubt = _THIN if inference.is_thin[row] else _FOREIGN if inference.is_foreign[row] else None
+        own = (
+            []
+            if doubt
+            else [(rank, at) for rank, at in enumerate(tags[row].tolist()) if weights[row, at] >= least[row]]
+        )
+        if not own and not doubt:
+            doubt = _NO_CLEAR_TOPIC
         result = {
             "id": document.id,
-            "model_id": model_id,
+            "model_id": served.id,
             "status": "ok",
             "topic_ids": ids,
-            "theta": weights if has_shares else None,
-            "scores": scores,
-            "topics": [
-                {
-                    "id": ids[topic],
-                    "label": labels[topic],
-                    "weight": weights[topic],
-                    "words": [vocabulary[word] for word in support[row, rank].tolist() if word >= 0],
-                }
-                for rank, topic in enumerate(tags[row].tolist())
-                if rank == 0 or weights[topic] >= least_weight
-            ],
+            "theta": prediction.theta[row].tolist() if has_shares else None,
+            "scores": None if prediction.scores is None else prediction.scores[row].tolist(),
+            "topics": [tag(row, rank, topic) for rank, topic in own],
             "coverage": float(inference.coverage[row]),
             "novelty": float(inference.novelty[row]),
-            "notes": [] if has_shares else [NO_SHARES],
+            "notes": [note for note in (doubt, None if has_shares else NO_SHARES) if note],
         }
         if options.assignments:
             tokens = slice(offsets[row], offsets[row + 1])
-            pairs = zip(corpus.words[tokens].tolist(), inference.attribution.topics[tokens].tolist(), strict=True)
+            pairs = zip(
+                corpus.words[tokens].tolist(), topics.owners[inference.attribution.topics[tokens]].tolist(), strict=True
+            )
             result["assignments"] = [{"word": vocabulary[word], "topic": ids[topic]} for word, topic in pairs]
         yield result if prediction.placed[row] else result | _NO_KNOWN_WORDS

@@ -4,25 +4,22 @@ It receives a `Lease`, or `STOP` while it works. It sends `ProgressView`s, and t
 """
 
 import gc
-import logging
 import multiprocessing
 import os
 import signal
 import threading
 import time
-from enum import Enum, auto
 from multiprocessing.connection import Connection
 
 from threadpoolctl import threadpool_limits
 
-from app.database import UNAVAILABLE, Database
-from app.errors import ApiError
-from app.jobs.leases import Lease, LeaseLostError
+from app.database import Database
+from app.jobs.leases import LeaseLostError
+from app.jobs.outcomes import Outcome, attempt
 from app.jobs.tasks import Workshop
 from app.models.cache import ModelCache
-from app.models.schemas import Failure, ProgressView
+from app.models.schemas import ProgressView
 from app.settings import Settings
-from core.errors import InputError
 from core.parallel import Threads
 from core.warm_up import warm_up_training
 
@@ -41,14 +38,6 @@ _STAGE_SPANS = {
     "following": (0, 1),
 }
 _LONG_STAGES = ("embedding", "fitting", "sampling")
-_log = logging.getLogger("topicdesk")
-
-
-class Outcome(Enum):
-    """A job that cannot succeed gives a `Failure` in place of these."""
-
-    DONE = auto()
-    RETRY = auto()
 
 
 class _Reporter:
@@ -91,25 +80,7 @@ def serve_jobs(settings: Settings, pipe: Connection) -> None:
         except EOFError:
             return
         if message != STOP:
-            pipe.send(_attempt(workshop, message, _Reporter(pipe)))
-
-
-def _attempt(workshop: Workshop, lease: Lease, reporter: _Reporter) -> Outcome | Failure:
-    try:
-        workshop.run(lease, reporter)
-    except LeaseLostError:
-        pass
-    except (InputError, ApiError) as error:
-        return Failure(code=error.code, detail=error.detail)
-    except UNAVAILABLE as error:
-        _log.warning("Model %s could not reach the database: %s", lease.model_id, error)
-        return Outcome.RETRY
-    except MemoryError:
-        return Failure(code="out_of_memory", detail="Memory ran out. Lower `num_topics` or `text.max_vocabulary`.")
-    except Exception:
-        _log.exception("Model %s failed", lease.model_id)
-        return Failure(code="internal_error", detail="Training hit a fault. The worker's log holds the details.")
-    return Outcome.DONE
+            pipe.send(attempt(workshop, message, _Reporter(pipe)))
 
 
 def _exit_with_parent() -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
 
 from app.database import Database, clock, new_id
 from app.models.schemas import Failure, ProgressView, Status
-from app.tables import corpora, document_topics, model_chunks, models
+from app.tables import corpora, document_topics, documents, model_chunks, models
 
 MOST_ATTEMPTS = 5
 NO_JOB: dict[str, Any] = {"job": None, "attempts": 0, "lease_token": None, "lease_expires_at": 0.0}
@@ -49,9 +49,15 @@ def queued(connection: Connection, job: Job) -> dict[str, Any]:
     return NO_JOB | {"job": job, "lease_expires_at": clock(connection)}
 
 
-def claim(database: Database, seconds: float) -> Lease | None:
+def is_small_following(most_documents: int) -> ColumnElement[bool]:
+    pending = (documents.c.corpus_id == models.c.corpus_id, documents.c.revision > models.c.followed_revision)
+    beyond = select(documents.c.revision).where(*pending).correlate(models).offset(most_documents).limit(1)
+    return and_(models.c.job == Job.FOLLOW, beyond.scalar_subquery().is_(None))
+
+
+def claim(database: Database, seconds: float, *only: ColumnElement[bool]) -> Lease | None:
     with database.read() as connection:  # An idle worker takes no write lock.
-        is_free = and_(models.c.job.in_(list(Job)), models.c.lease_expires_at <= clock(connection))
+        is_free = and_(models.c.job.in_(list(Job)), models.c.lease_expires_at <= clock(connection), *only)
         oldest = select(models.c.id).where(is_free).order_by(models.c.lease_expires_at, models.c.created_at).limit(1)
         if connection.scalar(oldest) is None:
             return None

@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from sqlalchemy import delete, insert
+from sqlalchemy import delete, insert, update
 
 from app.corpora.snapshot import Snapshot
 from app.database import Database, insert_many
+from app.jobs.inputs import read_parent, training_vectors
 from app.jobs.leases import Job, Lease, clear_results, fenced, finish
 from app.models.cache import ModelCache
-from app.models.chunks import chunk_rows
+from app.models.chunks import chunk_rows, grouped
+from app.models.lineages import take_topic_ids
 from app.models.store import find_model, ready_values
-from app.models.vectors import as_rows, check_given, load_embedder, vectors_for
+from app.models.vectors import EMBEDDING_BATCH, vectors_for
 from app.settings import Settings
-from app.tables import document_topics, model_chunks
+from app.tables import document_topics, model_chunks, models
 from core.algorithm import Prediction
-from core.arrays import Floats
-from core.capacity import check_vector_memory
+from core.analysis.bags import Bags
 from core.config import Config
+from core.manifest import Provenance
 from core.model import Model
 from core.model_files import write_files
 from core.parallel import Threads
@@ -26,7 +29,7 @@ from core.preparation import prepare
 from core.progress import Progress, Stopwatch
 from core.training import train
 
-_FOLLOW_BATCH, _EMBEDDING_BATCH = 2_000, 32
+_FOLLOW_BATCH = 2_000
 _NO_TOPIC = dict.fromkeys(("topic", "weight", "theta"))
 
 
@@ -41,74 +44,85 @@ class Workshop:
         (self._train if lease.job == Job.TRAIN else self._follow)(lease, progress)
 
     def _train(self, lease: Lease, progress: Progress) -> None:
-        stopwatch = Stopwatch()
+        stopwatch, threads = Stopwatch(), self.threads
         with stopwatch.timing("prepare"):
             with self.database.read() as connection:
-                config = Config.model_validate(find_model(connection, lease.model_id).request)
-                snapshot = Snapshot(connection, lease.corpus_id)
-                survey = snapshot.survey(config.text, self.threads, progress)
-                vectors, embedder = self._training_vectors(config, snapshot, progress)
-            prepared = prepare(survey, snapshot.labels, vectors, config, self.settings.max_model_memory)
+                row = find_model(connection, lease.model_id)
+                config, snapshot = Config.model_validate(row.request), Snapshot(connection, lease.corpus_id)
+                survey = snapshot.survey(config.text, threads, progress)
+                vectors, embedder = training_vectors(config, snapshot, self.settings, threads, progress)
+                parent = None
+                if row.parent_id:
+                    parent = read_parent(connection, self.models.get(row.parent_id), snapshot, vectors, embedder)
+            parent = parent and parent.completed(survey, vectors, threads)
+            prepared = prepare(survey, snapshot.labels, vectors, config, parent, self.settings.max_model_memory)
+            bags = Bags.of_terms(survey.terms, survey.stream.terms, threads)
             del survey  # As large as the corpus.
-        trained = train(prepared, self.threads, progress, stopwatch, embedder)
+        provenance = Provenance(corpus_fingerprint=snapshot.fingerprint, embedder=embedder)
+        trained = train(prepared, provenance, partial(self._new_topic_ids, lease), threads, progress, stopwatch)
         model = trained.model
 
         with stopwatch.timing("store"):
             with fenced(self.database, lease) as connection:  # An interrupted attempt may have left some.
                 clear_results(connection, lease.model_id)
-            for row in chunk_rows(lease.model_id, write_files(trained, snapshot.ids)):
+            for chunks in grouped(chunk_rows(lease.model_id, write_files(trained, snapshot.ids))):
                 with fenced(self.database, lease) as connection:
-                    connection.execute(insert(model_chunks), row)
+                    connection.execute(insert(model_chunks), chunks)
             for rows, prediction in trained.predictions():
                 progress("storing", rows.start / len(snapshot.ids))
-                self._store(lease, model, snapshot.versions[rows], prediction)
+                versions = snapshot.versions[rows]
+                self._store(lease, model, versions, prediction, bags.to_bytes(rows), [None] * len(versions))
         results = ready_values(model.manifest) | {"timings": stopwatch.seconds, "trained_revision": snapshot.revision}
         finish(self.database, lease, snapshot.revision, **results)
 
-    def _training_vectors(
-        self, config: Config, snapshot: Snapshot, progress: Progress
-    ) -> tuple[Floats | None, str | None]:
-        """With the fingerprint of the embedder that made them, if one did."""
-        if not (config.features and config.features.needs_vectors and snapshot.ids):
-            return None, None
-        embedder = None if config.takes_vectors else load_embedder(self.settings.embedding_model)
-        size = embedder.size if embedder else snapshot.vector_size()
-        check_vector_memory(len(snapshot.ids), size, self.settings.max_model_memory)
-        vectors = np.empty((len(snapshot.ids), size), np.float32)
-        for rows, contents, given in snapshot.batches(
-            config.takes_vectors, _EMBEDDING_BATCH if embedder else _FOLLOW_BATCH
-        ):
-            progress("embedding", rows.start / len(vectors))
-            vectors[rows] = embedder(contents, self.threads) if embedder else as_rows(given, size)
-            check_given(vectors[rows], given, contents, snapshot.ids[rows])
-        return vectors, embedder.fingerprint if embedder else None
+    def _new_topic_ids(self, lease: Lease, count: int) -> list[int]:
+        """An attempt takes up those of an interrupted one, and so ends with the same model."""
+        with fenced(self.database, lease) as connection:
+            row = find_model(connection, lease.model_id)
+            ids: list[int] = row.reserved_topic_ids or []
+            ids += take_topic_ids(connection, row.lineage_id, max(0, count - len(ids)))
+            connection.execute(update(models).where(lease.held).values(reserved_topic_ids=ids))
+        return ids[:count]
 
     def _follow(self, lease: Lease, progress: Progress) -> None:
-        model = self.models.get(lease.model_id)
+        model, threads = self.models.get(lease.model_id).model, self.threads
         manifest = model.manifest
         with self.database.read() as connection:
             snapshot = Snapshot(connection, lease.corpus_id, find_model(connection, lease.model_id).followed_revision)
-            most = _EMBEDDING_BATCH if manifest.embedder else _FOLLOW_BATCH
+            most = EMBEDDING_BATCH if manifest.embedder else _FOLLOW_BATCH
             for rows, contents, given in snapshot.batches(manifest.config.takes_vectors, most):
                 progress("following", rows.start / len(snapshot.ids))
-                vectors = vectors_for(manifest, contents, given, self.settings, self.threads)
-                prediction = model.predict(model.pipeline.encode(contents, self.threads).corpus, self.threads, vectors)
-                self._store(lease, model, snapshot.versions[rows], prediction)
+                found = model.infer(contents, threads, vectors_for(manifest, contents, given, self.settings, threads))
+                terms = Bags.of_terms(*model.pipeline.read_terms(contents, threads), threads).to_bytes(
+                    slice(0, len(contents))
+                )
+                novelty = np.where(found.prediction.placed, found.novelty, 1).tolist()
+                self._store(lease, model, snapshot.versions[rows], found.prediction, terms, novelty)
         finish(self.database, lease, snapshot.revision)
 
-    def _store(self, lease: Lease, model: Model, versions: Sequence[int], prediction: Prediction) -> None:
-        ids = model.manifest.topic_ids
+    def _store(
+        self,
+        lease: Lease,
+        model: Model,
+        versions: Sequence[int],
+        prediction: Prediction,
+        terms: Sequence[bytes],
+        novelty: Sequence[float | None],
+    ) -> None:
+        ids, topics, weights = (
+            model.manifest.topic_ids,
+            prediction.strongest.tolist(),
+            prediction.affinity.max(axis=1).tolist(),
+        )
         values = prediction.theta if model.algorithm.has_shares or prediction.scores is None else prediction.scores
         rows = [
-            {"model_id": lease.model_id, "version": version}
-            | ({"topic": ids[topic], "weight": weight, "theta": shares.tobytes()} if topic >= 0 else _NO_TOPIC)
-            for version, topic, weight, shares in zip(
-                versions,
-                prediction.strongest.tolist(),
-                prediction.affinity.max(axis=1).tolist(),
-                values.astype("<f4"),
-                strict=True,
+            {"model_id": lease.model_id, "version": versions[at], "novelty": novelty[at], "terms": terms[at]}
+            | (
+                {"topic": ids[topics[at]], "weight": weights[at], "theta": own.tobytes()}
+                if topics[at] >= 0
+                else _NO_TOPIC
             )
+            for at, own in enumerate(values.astype("<f4"))
         ]
         with fenced(self.database, lease) as connection:
             if lease.job == Job.FOLLOW:  # An interrupted attempt may have stored some.

@@ -7,21 +7,18 @@ import time
 
 from app.corpora.uploads import discard_abandoned
 from app.jobs import leases
-from app.jobs.child import STOP, Outcome, serve_jobs
-from app.jobs.leases import MOST_ATTEMPTS, Lease
+from app.jobs.child import STOP, serve_jobs
+from app.jobs.follower import Follower
+from app.jobs.leases import Lease
+from app.jobs.outcomes import RETRY_SECONDS, Outcome, settle
 from app.models.schemas import Failure, ProgressView
 from app.service import Service
 from app.settings import Settings
 
-_IDLE_SECONDS, _HEARTBEAT_SECONDS, _RETRY_SECONDS = 0.1, 0.25, 2.0
+_IDLE_SECONDS, _HEARTBEAT_SECONDS = 0.1, 0.25
 _PATIENCE_SECONDS = 3.0
 """How long a child may take to notice a cancellation before it is killed."""
 _TIDY_SECONDS = 600
-_GAVE_UP = Failure(
-    code="too_many_attempts",
-    detail=f"Training was cut short {MOST_ATTEMPTS} times. The worker may be running out of memory or disk: see its"
-    " log, and lower `num_topics` or `text.max_vocabulary`.",
-)
 _log = logging.getLogger("topicdesk")
 
 
@@ -45,7 +42,7 @@ class Worker(threading.Thread):
         self._settings, self._database = service.settings, service.database
         self._job_queued, self._job_ended = service.job_queued, service.job_ended
         self._stopping, self._next_tidy = threading.Event(), 0.0
-        self._child = _Child(service.settings)
+        self._child, self._follower = _Child(service.settings), Follower(service, self._stopping)
 
     def wait_until_warm(self) -> None:
         """Raises EOFError if the child cannot start."""
@@ -60,13 +57,15 @@ class Worker(threading.Thread):
         self.join()
 
     def run(self) -> None:
+        self._follower.start()
         while not self._stopping.is_set():
             try:
                 self._step()
             except Exception:
                 _log.exception("The worker hit an error, and will try again")
-                self._stopping.wait(_RETRY_SECONDS)
+                self._stopping.wait(RETRY_SECONDS)
         self._child.kill()
+        self._follower.join()
 
     def _step(self) -> None:
         if not self._child.process.is_alive():
@@ -80,13 +79,7 @@ class Worker(threading.Thread):
             self._job_queued.wait(_IDLE_SECONDS)
             return
 
-        outcome = self._supervise(lease) if lease.attempt <= MOST_ATTEMPTS else _GAVE_UP
-        if isinstance(outcome, Failure):
-            _log.warning("The job to %s model %s failed: %s", lease.job, lease.model_id, outcome.code)
-            leases.fail(self._database, lease, outcome)
-        elif outcome is Outcome.RETRY:
-            stopping = self._stopping.is_set()
-            leases.hand_back(self._database, lease, not stopping, delay=0 if stopping else _RETRY_SECONDS)
+        settle(self._database, lease, self._supervise(lease), self._stopping.is_set())
         self._job_ended.ring()
 
     def _supervise(self, lease: Lease) -> Outcome | Failure:

@@ -1,57 +1,85 @@
-"""Ready models, kept in memory between requests."""
+"""Ready models and their edits, kept in memory between requests."""
 
 import threading
+from dataclasses import dataclass
 from functools import partial
 
 from cachetools import LRUCache
-from sqlalchemy import bindparam, select
+from sqlalchemy import text
 
 from app.database import Database
 from app.models.chunks import load_file
+from app.models.lineages import load_edits
 from app.models.store import find_ready_model
-from app.tables import models
+from core.analysis.edits import EditedTopics
 from core.model import Model
 from core.model_files import read_model
 
-_EXISTS = select(models.c.id).where(models.c.id == bindparam("id"))
+_CURRENT = """SELECT models.id, lineages.revision FROM models JOIN lineages ON lineages.id = models.lineage_id
+    WHERE models.id = coalesce((SELECT model_id FROM aliases WHERE name = :name), :name)"""
 _BYTES_PER_WORD, _BYTES_FOR_FORMS = 300, 20_000_000
 """Rough sizes of a pipeline's dictionaries."""
 
 
+@dataclass(frozen=True)
+class Served:
+    """A request resolves its model once, so an alias that moves meanwhile cannot mix two."""
+
+    id: str
+    model: Model
+    topics: EditedTopics
+    edits_revision: int
+    has_corpus: bool
+
+
 class ModelCache:
+    """A model never changes, but another process may edit or delete it, or move an alias. So the database is asked."""
+
     def __init__(self, database: Database, capacity: int) -> None:
         self._database = database
         # A model larger than the whole cache still stays, alone.
-        self._models: LRUCache[str, Model] = LRUCache(capacity, lambda model: min(capacity, _size(model)))
+        self._models: LRUCache[str, Served] = LRUCache(capacity, lambda served: min(capacity, _size(served.model)))
         self._lock, self._loading = threading.Lock(), threading.Lock()
 
-    def get(self, model_id: str) -> Model:
-        """A ready model never changes, but another process may delete it. So the database is always asked."""
-        if model := self._cached(model_id):
-            with self._database.engine.connect() as connection:
-                if connection.scalar(_EXISTS, {"id": model_id}):
-                    return model
-            self.forget(model_id)
+    def get(self, name: str) -> Served:
+        """By its id or an alias."""
+        with self._database.engine.connect() as connection:
+            current = connection.execute(text(_CURRENT), {"name": name}).first()
+        if current and (served := self._if_current(*current)):
+            return served
         with self._database.read() as connection:
-            find_ready_model(connection, model_id)
-            with self._loading:  # A burst of first requests loads it once.
-                model = self._cached(model_id) or read_model(partial(load_file, connection, model_id))
-                with self._lock:
-                    self._models[model_id] = model
-        return model
+            row = find_ready_model(connection, name)
+            revision, edits = load_edits(connection, row.lineage_id)
+            if not (known := self._cached(row.id)):
+                with self._loading:  # A burst of first requests loads it once.
+                    if not (known := self._cached(row.id)):
+                        model = read_model(partial(load_file, connection, row.id))
+                        return self._keep(
+                            Served(row.id, model, EditedTopics(model, edits), revision, bool(row.corpus_id))
+                        )
+        return self._keep(Served(row.id, known.model, EditedTopics(known.model, edits), revision, bool(row.corpus_id)))
 
-    def peek(self, model_id: str) -> Model | None:
+    def peek(self, name: str) -> Served | None:
         """`get` for the event loop: None unless the answer needs no waiting."""
-        model = self._cached(model_id)
-        return model if model and self._database.finds_at_once("SELECT 1 FROM models WHERE id = ?", model_id) else None
+        current = self._database.row_at_once(_CURRENT, name=name)
+        return self._if_current(*current) if current else None
 
     def forget(self, model_id: str) -> None:
         with self._lock:
             self._models.pop(model_id, None)
 
-    def _cached(self, model_id: str) -> Model | None:
+    def _if_current(self, model_id: str, edits_revision: int) -> Served | None:
+        served = self._cached(model_id)
+        return served if served and served.edits_revision == edits_revision else None
+
+    def _cached(self, model_id: str) -> Served | None:
         with self._lock:
             return self._models.get(model_id)
+
+    def _keep(self, served: Served) -> Served:
+        with self._lock:
+            self._models[served.id] = served
+        return served
 
 
 def _size(model: Model) -> int:

@@ -31,3 +31,15 @@ def load_file(connection: Connection, model_id: str, name: str) -> bytes:
     ):
         raise ApiError(500, "model_damaged", f"The stored {name} is damaged. Restore a backup, or train again.")
     return content
+
+
+def grouped(rows: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    """Small chunks together, since each transaction waits for the disk."""
+    group: list[dict[str, Any]] = []
+    for row in rows:
+        group.append(row)
+        if sum(len(each["data"]) for each in group) >= _CHUNK_BYTES:
+            yield group
+            group = []
+    if group:
+        yield group

@@ -10,14 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from app.models import store
-from app.models.chunks import load_file
-from app.models.schemas import UNFINISHED, MetricsView, ModelView, NewModel, SelectionView
+from app.models.reports import edited_changes, edited_metrics
+from app.models.schemas import UNFINISHED, ChangesView, MetricsView, ModelView, NewModel, SelectionView
 from app.models.submission import submit
 from app.models.transfer import export_model, import_model
 from app.routing import JsonRoute, one_file_only
 from app.schemas import Page, PagingQuery, Title, download
-from app.service import Service, TheService
-from core.model_files import METRICS
+from app.service import ModelName, Service, TheModel, TheService
 from core.options import Options
 
 _POLL_SECONDS = 0.1
@@ -59,7 +58,7 @@ def list_models(paging: PagingQuery, service: TheService) -> Page[ModelView]:
 
 @router.get("/{model_id}", summary="Read a model, or wait for it")
 async def read_model(
-    model_id: str,
+    model_id: ModelName,
     service: TheService,
     wait: Annotated[
         float, Query(ge=0, le=60, description="Return as soon as training ends, or after these seconds.")
@@ -91,24 +90,28 @@ def delete_model(
     with service.database.write() as connection:
         store.delete_model(connection, model_id, corpus)
     service.models.forget(model_id)
+    service.indexes.forget(model_id)
 
 
 @router.get("/{model_id}/metrics", summary="Coherence, perplexity, the trace and more")
-def read_metrics(model_id: str, service: TheService) -> MetricsView:
-    with service.database.read() as connection:
-        store.find_ready_model(connection, model_id)
-        return MetricsView.model_validate_json(load_file(connection, model_id, METRICS))
+def read_metrics(served: TheModel, service: TheService) -> MetricsView:
+    return edited_metrics(service, served)
+
+
+@router.get("/{model_id}/changes", summary="What a retrain changed")
+def read_changes(served: TheModel, service: TheService) -> ChangesView:
+    return edited_changes(service, served)
 
 
 @router.get("/{model_id}/selection", summary="How the number of topics was chosen", response_model_exclude_none=True)
-def read_selection(model_id: str, service: TheService) -> SelectionView:
-    return SelectionView(**dict(service.models.get(model_id).manifest.selection))
+def read_selection(served: TheModel) -> SelectionView:
+    return SelectionView(**dict(served.model.manifest.selection))
 
 
 @router.get("/{model_id}/export", summary="Export a model as a zip", **download({"application/zip": "PK…"}))
-def export_zip(model_id: str, service: TheService) -> StreamingResponse:
-    pieces = export_model(service, model_id)
-    headers = {"Content-Disposition": f'attachment; filename="{model_id}.zip"'}
+def export_zip(served: TheModel, service: TheService) -> StreamingResponse:
+    pieces = export_model(service, served.id)
+    headers = {"Content-Disposition": f'attachment; filename="{served.id}.zip"'}
     return StreamingResponse(pieces, headers=headers, media_type="application/zip")
 
 

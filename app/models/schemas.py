@@ -1,18 +1,20 @@
 """Requests and replies of the model routes."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 from app.corpora.documents import NewDocuments
 from app.corpora.schemas import EXAMPLE_ID
 from app.schemas import Title, example
 from core.analysis.selection import Selection
+from core.analysis.succession import Changes
 from core.config import Config
 from core.lda.params import Priors
-from core.metrics.report import Metrics
+from core.metrics.report import Metrics, TopicDiagnostics
 from core.progress import StopReason
 
 
@@ -34,11 +36,27 @@ class NewModel(Config):
     corpus_id: Title | None = None
     documents: NewDocuments | None = Field(None, description="In place of `corpus_id`. They become a corpus.")
 
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.corpus_id is None) == (self.documents is None):
+    parent: Title | None = Field(None, description="A model to retrain from. Its corpus and request are the defaults.")
+    _written: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _has_one_source(cls, body: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        written = {}
+        if isinstance(body, dict) and body.get("parent") is not None:  # These make sense only beside the parent's.
+            written = {name: value for name, value in body.items() if name in Config.model_fields}
+            body = {name: value for name, value in body.items() if name not in written}
+        request = validate(body)
+        sources = (request.corpus_id is not None) + (request.documents is not None)
+        if sources > 1 or (not sources and request.parent is None):
             raise ValueError("give either `corpus_id` or `documents`")
-        return self
+        request._written = written
+        return request
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """A retrain's own settings, not yet validated."""
+        return self._written
 
 
 class ProgressView(BaseModel):
@@ -78,6 +96,8 @@ class ModelView(BaseModel):
     id: str
     name: str | None
     lineage_id: str
+    parent_id: str | None = None
+    aliases: list[str] = []
     corpus_id: str | None = Field(description="Null for an imported model.")
     algorithm: str
     status: Status
@@ -96,8 +116,18 @@ class ModelView(BaseModel):
     priors: Priors | None = Field(None, description="As learned.")
     timings: Timings | None = None
     config: Config = Field(description="The request. Once the model is ready, every default is resolved.")
+    corpus_fingerprint: str | None = Field(None, description="Of the training documents' contents, in order.")
+    product_version: str | None = Field(None, description="The release that trained it.")
     created_at: datetime
     finished_at: datetime | None = None
+
+
+class EditedDiagnostics(TopicDiagnostics):
+    """The scores are of the topic as it was fitted."""
+
+    label: str
+    hidden: bool
+    merged_into: int | None = None
 
 
 class MetricsView(Metrics):
@@ -113,6 +143,8 @@ class MetricsView(Metrics):
         notes=[],
     )
 
+    per_topic: Sequence[EditedDiagnostics]
+
 
 class SelectionView(Selection):
     model_config = example(
@@ -121,3 +153,19 @@ class SelectionView(Selection):
         reason="It has the lowest Bayesian information criterion.",
         candidates=[{"num_topics": 5, "bic": -4200.0}, {"num_topics": 10, "bic": -3900.0}],
     )
+
+
+class ChangesView(Changes):
+    model_config = example(
+        parent_id=EXAMPLE_ID,
+        continued=[{"id": 0, "similarity": 0.97}],
+        new=[2],
+        ended=[1],
+        split=[],
+        merged=[{"ids": [0, 1], "into": 0}],
+        kept_tags=0.96,
+        labels={"0": "Inflation", "1": "bank, rates, loans", "2": "volcano, ash, flights"},
+    )
+
+    ended_labels: list[str] = Field([], exclude=True)
+    labels: dict[int, str] = Field(description="Of every topic named here, by id.")

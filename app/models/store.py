@@ -1,6 +1,7 @@
 """Models' rows in the database."""
 
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select
@@ -11,7 +12,7 @@ from app.errors import ApiError, not_found
 from app.jobs.leases import NO_JOB, end_unready
 from app.models.schemas import UNFINISHED, ModelView, ProgressView, Status
 from app.schemas import Page, Paging
-from app.tables import documents, lineages, models
+from app.tables import aliases, documents, lineages, models
 from core.config import Config
 from core.manifest import Manifest
 
@@ -19,12 +20,9 @@ ModelRow = Row[*tuple[Any, ...]]
 _STALLED = "Folding in the pending documents failed: see the worker's log. The corpus's next change tries again."
 
 
-def insert_model(connection: Connection, next_topic_id: int, **values: Any) -> str:
-    """The first of a new lineage."""
-    model_id, lineage_id = new_id(), new_id()
-    connection.execute(insert(lineages).values(id=lineage_id, next_topic_id=next_topic_id))
-    own = {"id": model_id, "lineage_id": lineage_id, "created_at": datetime.now(UTC)}
-    connection.execute(insert(models).values(NO_JOB | own | values))
+def insert_model(connection: Connection, **values: Any) -> str:
+    model_id = new_id()
+    connection.execute(insert(models).values(NO_JOB | {"id": model_id, "created_at": datetime.now(UTC)} | values))
     return model_id
 
 
@@ -38,7 +36,9 @@ def ready_values(manifest: Manifest) -> dict[str, Any]:
 
 
 def find_model(connection: Connection, model_id: str, lock: bool = False) -> ModelRow:
-    query = select(models).where(models.c.id == model_id)
+    """By its id or an alias."""
+    aliased = select(aliases.c.model_id).where(aliases.c.name == model_id).scalar_subquery()
+    query = select(models).where(models.c.id == func.coalesce(aliased, model_id))
     row = connection.execute(query.with_for_update() if lock else query).first()
     if row is None:
         raise not_found("model", model_id, "/models")
@@ -59,6 +59,7 @@ def find_ready_model(connection: Connection, model_id: str) -> ModelRow:
 def describe_model(connection: Connection, model: ModelRow) -> ModelView:
     facts = {**model._asdict(), "config": model.request, **(model.summary or {})}
     config = facts["config"] = Config.model_validate(facts["config"])
+    facts["aliases"] = connection.scalars(select(aliases.c.name).filter_by(model_id=model.id).order_by("name")).all()
     if model.trained_revision is not None:
         corpus = find_corpus(connection, model.corpus_id)
         if corpus.revision != model.trained_revision:
@@ -85,7 +86,7 @@ def list_models(connection: Connection, paging: Paging) -> Page[ModelView]:
 
 
 def cancel_model(connection: Connection, model_id: str) -> None:
-    status = find_model(connection, model_id, lock=True).status
+    model_id, status = attrgetter("id", "status")(find_model(connection, model_id, lock=True))
     if status in UNFINISHED:
         end_unready(connection, model_id, Status.CANCELLED)
     elif status != Status.CANCELLED:
@@ -94,8 +95,16 @@ def cancel_model(connection: Connection, model_id: str) -> None:
 
 def delete_model(connection: Connection, model_id: str, with_corpus: bool) -> None:
     model = find_model(connection, model_id)
+    if model.id != model_id:
+        raise ApiError(409, "model_in_use", "That is an alias. Delete it at /aliases, or delete a model by its id.")
     if model.corpus_id:
         find_corpus(connection, model.corpus_id, lock=True)
+    find_model(connection, model_id, lock=True)
+    if alias := connection.scalar(select(aliases.c.name).where(aliases.c.model_id == model_id).limit(1)):
+        raise ApiError(409, "model_in_use", f"The alias {alias!r} points to this model. Move it or delete it first.")
+    retraining = select(models.c.id).where(models.c.parent_id == model_id, models.c.status.in_(UNFINISHED))
+    if child := connection.scalar(retraining.limit(1)):
+        raise ApiError(409, "model_in_use", f"Model {child} is retraining from this one. Wait for it, or cancel it.")
     connection.execute(delete(models).where(models.c.id == model_id))
     in_use = exists().where(models.c.lineage_id == model.lineage_id)
     connection.execute(delete(lineages).where(lineages.c.id == model.lineage_id, ~in_use))

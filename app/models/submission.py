@@ -1,8 +1,8 @@
 """Accepting a request to train."""
 
+import json
 from contextlib import ExitStack
 
-import orjson
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 from xxhash import xxh3_128_hexdigest
@@ -12,8 +12,10 @@ from app.corpora.store import count_distinct, count_labels, create_corpus, find_
 from app.corpora.uploads import as_sent, staging
 from app.errors import ApiError
 from app.jobs.leases import Job, queued
+from app.models.lineages import LineageFile, create_lineage
+from app.models.retraining import inherit
 from app.models.schemas import ModelView, NewModel, ProgressView, Status
-from app.models.store import describe_model, find_model, insert_model
+from app.models.store import describe_model, find_model, find_ready_model, insert_model
 from app.service import Service
 from app.tables import models
 from core.capacity import check_labels, check_num_topics
@@ -25,7 +27,8 @@ def submit(service: Service, request: NewModel, key: str | None) -> ModelView:
     """With an idempotency `key`, a repeated request gets the first one's model."""
     if key is None:
         return _queue(service, request, None, None)
-    digest = xxh3_128_hexdigest(orjson.dumps(request.model_dump(), option=orjson.OPT_SORT_KEYS))
+    whole = json.dumps([request.model_dump(), request.overrides], sort_keys=True, default=str)
+    digest = xxh3_128_hexdigest(whole.encode())
     try:
         return _earlier(service, key, digest) or _queue(service, request, key, digest)
     except IntegrityError:  # The retry overtook the request that it repeats.
@@ -50,17 +53,24 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
             upload = stack.enter_context(staging(service.database, as_sent(request.documents)))
         connection = stack.enter_context(service.database.write())
         _check_queue(connection, service.settings.max_queued_models)
-        corpus_id = create_corpus(connection, request.name) if request.corpus_id is None else request.corpus_id
+        parent = None if request.parent is None else find_ready_model(connection, request.parent)
+        config = inherit(parent, request.overrides) if parent else request
+        corpus_id = parent.corpus_id if parent and request.corpus_id is None else request.corpus_id
         if request.documents is not None:
-            upload.publish(connection, corpus_id)
+            upload.publish(connection, corpus_id := create_corpus(connection, request.name))
+        if corpus_id is None:
+            raise ApiError(422, "invalid_request", "An imported parent has no corpus. Give `corpus_id` or `documents`.")
         find_corpus(connection, corpus_id, lock=True)
-        _check_feasible(connection, corpus_id, request)
+        if parent:
+            find_model(connection, parent.id, lock=True)  # So that it is not deleted meanwhile.
+        _check_feasible(connection, corpus_id, config)
         model_id = insert_model(
             connection,
-            0,
+            lineage_id=parent.lineage_id if parent else create_lineage(connection, LineageFile()),
+            parent_id=parent.id if parent else None,
             name=request.name,
             corpus_id=corpus_id,
-            request=request.model_dump(include=set(Config.model_fields), exclude_unset=True),
+            request=config.model_dump(include=set(Config.model_fields), exclude_unset=True),
             idempotency_key=key,
             request_digest=digest,
             status=Status.QUEUED,

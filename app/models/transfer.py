@@ -13,24 +13,28 @@ from sqlalchemy import insert, select
 
 from app.errors import ApiError
 from app.models.chunks import chunk_rows, load_file
+from app.models.lineages import LineageFile, create_lineage, read_lineage
 from app.models.schemas import ModelView
 from app.models.store import describe_model, find_model, find_ready_model, insert_model, ready_values
 from app.service import Service
 from app.tables import documents, model_chunks
-from core.model_checks import check_files
+from core.model_checks import blaming, check_files
 from core.model_files import derived_phi, only_documents, read_manifest, stored_names
 from core.topics import WORD_WEIGHTS
 
+_LINEAGE = "edits.json"
 _FIX = "Send the zip from GET /models/{id}/export."
 _MOST_MEMBERS = 1_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def export_model(service: Service, model_id: str) -> Iterator[bytes]:
+    """`model_id` is no alias."""
     with service.database.read() as connection:
         model = find_ready_model(connection, model_id)
         read = partial(load_file, connection, model_id)
         stored = {name: read(name) for name in stored_names(read_manifest(read))}
+        stored[_LINEAGE] = read_lineage(connection, model.lineage_id).model_dump_json(exclude_none=True).encode()
         still_there = select(documents.c.id).where(
             documents.c.corpus_id == model.corpus_id, documents.c.added_revision <= (model.trained_revision or 0)
         )
@@ -60,11 +64,14 @@ def import_model(service: Service, file: BinaryIO, name: str | None) -> ModelVie
         return files[member]
 
     manifest = check_files(read, memory_limit)
+    with blaming(_LINEAGE):
+        lineage = LineageFile.model_validate_json(read(_LINEAGE))
+        if max(manifest.topic_ids) >= lineage.next_topic_id:
+            raise ValueError("`next_topic_id` is already in use")
     with service.database.write() as connection:
         request = manifest.config.model_dump()
-        model_id = insert_model(
-            connection, max(manifest.topic_ids) + 1, name=name, request=request, **ready_values(manifest)
-        )
+        lineage_id = create_lineage(connection, lineage)
+        model_id = insert_model(connection, lineage_id=lineage_id, name=name, request=request, **ready_values(manifest))
         for row in chunk_rows(model_id, ((member, files[member]) for member in stored_names(manifest))):
             connection.execute(insert(model_chunks), row)
         return describe_model(connection, find_model(connection, model_id))

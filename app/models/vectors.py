@@ -15,6 +15,7 @@ from core.parallel import Threads
 from core.shapes import LARGEST
 from core.text.terms import Document
 
+EMBEDDING_BATCH = 32
 Vector = Sequence[float] | None
 
 

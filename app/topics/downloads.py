@@ -4,19 +4,19 @@ import codecs
 import csv
 import io
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any, Literal
 
 import orjson
 from fastapi.responses import StreamingResponse
-from starlette.background import BackgroundTask
 
-from app.service import Service
+from app.documents.filters import DocumentFilter
+from app.documents.index import DocumentIndex
+from app.documents.views import describe_documents, matching_rows
+from app.models.cache import Served
 from app.tables import documents
-from app.topics.filters import DocumentFilter
 from app.topics.schemas import WordChoice
-from app.topics.views import describe_topic, document_fields, select_documents
+from app.topics.views import describe_topic
 
 Format = Literal["csv", "jsonl"]
 MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson"}
@@ -27,39 +27,42 @@ _LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, and spills the rest into the rows below."""
 
 
-def download_topics(service: Service, model_id: str, kind: Format, choice: WordChoice) -> StreamingResponse:
-    model = service.models.get(model_id)
-    topics = (describe_topic(model, position, choice) for position in range(len(model.labels)))
+def download_topics(served: Served, kind: Format, choice: WordChoice) -> StreamingResponse:
+    topics = (describe_topic(served, position, choice) for position in range(len(served.topics)))
     if kind == "jsonl":
-        return _stream(_json_lines(topic.model_dump() for topic in topics), model_id, "topics", kind)
+        return _stream(_json_lines(topic.model_dump() for topic in topics), served.id, "topics", kind)
     rows = (
-        (topic.id, topic.label, topic.share, rank, word.word, word.weight)
+        (topic.id, topic.label, topic.share, rank, word.word, word.weight, topic.hidden, topic.merged_into)
         for topic in topics
-        for rank, word in enumerate(topic.words, start=1)
+        for pole, words in ((1, topic.words), (-1, topic.negative_words or []))
+        for rank, word in zip(count(pole, pole), words, strict=False)
     )
-    return _stream(_csv(("topic", "label", "share", "rank", "word", "weight"), rows), model_id, "topics", kind)
+    header = ("topic", "label", "share", "rank", "word", "weight", "hidden", "merged_into")
+    return _stream(_csv(header, rows), served.id, "topics", kind)
 
 
-def download_documents(service: Service, model_id: str, kind: Format, wanted: DocumentFilter) -> StreamingResponse:
-    model = service.models.get(model_id)
-    labels = dict(zip(model.manifest.topic_ids, model.labels, strict=True))
-    column = "theta" if model.algorithm.has_shares else "score"
-    with service.database.read() as connection:  # Errors must come before the first byte.
-        chosen = select_documents(connection, model_id, wanted).execution_options(yield_per=_ROWS_AT_ONCE)
+def download_documents(index: DocumentIndex, served: Served, kind: Format, wanted: DocumentFilter) -> StreamingResponse:
+    labels = dict(zip(served.topics.ids, served.topics.labels, strict=True))
+    rows = matching_rows(index, served, wanted)  # Errors must come before the first byte.
 
     def pieces() -> Generator[bytes, None, None]:
-        with service.database.read() as connection:
-            if kind == "jsonl":
-                yield from _json_lines(map(partial(document_fields, model), connection.execute(chosen)))
-                return
-            metadata = connection.scalars(chosen.with_only_columns(documents.c.metadata))
-            keys = sorted({key for fields in metadata for key in fields or ()})[:_MOST_METADATA_COLUMNS]
-            header = ["id", "title", "date", "label", "status", "topic", "topic_label"]
-            header += [f"{column}_{topic_id}" for topic_id in labels] + [f"metadata.{key}" for key in keys]
-            fields = map(partial(document_fields, model), connection.execute(chosen))
-            yield from _csv(header, (_document_row(document, labels, keys) for document in fields))
+        fields = describe_documents(index, served, rows)
+        if kind == "jsonl":
+            yield from _json_lines(each | {"topic_label": labels.get(each["topic"])} for each in fields)
+            return
+        parts = (
+            index.fetch(rows[at : at + _ROWS_AT_ONCE], documents.c.metadata)
+            for at in range(0, len(rows), _ROWS_AT_ONCE)
+        )
+        keys = sorted({key for part in parts for _, each in part for key in each.metadata or ()})[
+            :_MOST_METADATA_COLUMNS
+        ]
+        column = "theta" if served.model.algorithm.has_shares else "score"
+        header = ["id", "title", "date", "label", "status", "topic", "topic_label"]
+        header += [f"{column}_{topic_id}" for topic_id in labels] + [f"metadata.{key}" for key in keys]
+        yield from _csv(header, (_document_row(document, labels, keys) for document in fields))
 
-    return _stream(pieces(), model_id, "documents", kind)
+    return _stream(pieces(), served.id, "documents", kind)
 
 
 def _document_row(document: dict[str, Any], labels: dict[int, str], keys: list[str]) -> list[Any]:
@@ -86,12 +89,11 @@ def _as_text(cell: str) -> str:
 
 
 def _json_lines(records: Iterator[dict[str, Any]]) -> Generator[bytes, None, None]:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS  # Column names subclass str.
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
     while batch := list(islice(records, _ROWS_AT_ONCE)):
         yield b"".join(orjson.dumps(record, option=options) for record in batch)
 
 
 def _stream(pieces: Generator[bytes, None, None], model_id: str, subject: str, kind: Format) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{model_id}-{subject}.{kind}"'}
-    # Closing gives the connection back if the caller leaves halfway.
-    return StreamingResponse(pieces, 200, headers, MEDIA_TYPES[kind], BackgroundTask(pieces.close))
+    return StreamingResponse(pieces, 200, headers, MEDIA_TYPES[kind])

@@ -4,12 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from app.inference.schemas import DocumentStatus
-from app.schemas import Paging, example, example_of
-from core.metrics.report import TopicDiagnostics
+from app.models.schemas import EditedDiagnostics
+from app.schemas import EXAMPLE_DATE, Paging, example, example_of
+from core.analysis.edits import Edit
+from core.analysis.junk import Junk
 from core.options import Options
-
-_DATE = "2027-01-31T09:30:00Z"
 
 
 class WordChoice(Options):
@@ -35,6 +34,9 @@ class TopicView(BaseModel):
     label: str
     share: float = Field(description="Its part of the training corpus.")
     hidden: bool = False
+    merged_into: int | None = Field(None, description="The topic that now has its share and its documents.")
+    hidden_words: list[str] = []
+    junk: Junk | None = Field(None, description="Why it may be worth hiding.")
     words: list[Word]
     negative_words: list[Word] | None = Field(None, description="For LSA: the other pole.")
 
@@ -52,26 +54,22 @@ class TopicDetail(TopicView):
         **example_of(TopicView),
         diagnostics={
             "id": 0,
+            "label": "Inflation",
+            "hidden": False,
             "share": 0.07,
             "num_documents": 150,
             "exclusivity": 0.6,
             "effective_words": 320.0,
             "corpus_distance": 1.5,
         },
-        documents=[{"id": "story/1", "title": "Rates rise", "date": _DATE, "weight": 0.98, "excerpt": "The bank…"}],
+        documents=[
+            {"id": "story/1", "title": "Rates rise", "date": EXAMPLE_DATE, "weight": 0.98, "excerpt": "The bank…"}
+        ],
     )
 
-    diagnostics: TopicDiagnostics
+    diagnostics: EditedDiagnostics
     documents: list[Representative] = Field(description="Strongest first, no two alike. An imported model has none.")
 
 
-class DocumentTopics(BaseModel):
-    model_config = example(id="story/1", title="Rates rise", date=_DATE, status="ok", topic=0, theta=[0.94, 0.06])
-
-    id: str
-    title: str | None
-    date: datetime | None
-    status: DocumentStatus
-    topic: int | None = Field(description="The strongest topic's id.")
-    theta: list[float] | None
-    scores: list[float] | None = Field(None, description="For LSA, in place of `theta`.")
+class TopicChange(Edit):
+    model_config = example(label="Cost of living", hidden_words=["per cent"])

@@ -72,11 +72,11 @@ def sample_of(rows: Bools, size: int, seed: int) -> Bools:
 
 
 def choose(
-    trial: Trial, criterion: Criterion, listed: Sequence[int] | None, most: int, threads: Threads, tick: Tick
+    trial: Trial, criterion: Criterion, listed: Sequence[int] | None, span: range, threads: Threads, tick: Tick
 ) -> Selection:
-    """Among the `listed` numbers or, with none, any from 2 to `most`."""
-    rungs = np.geomspace(min(2, most), most, 1 + max(1, round(np.log(most / 2) / np.log(_RUNG))))
-    wanted = sorted(set(listed or (range(2, most + 1) if trial.is_free else np.rint(rungs).astype(int).tolist())))
+    """Among the `listed` numbers or, with none, any in `span`."""
+    rungs = np.geomspace(span[0], span[-1], 1 + max(1, round(np.log(span[-1] / span[0]) / np.log(_RUNG))))
+    wanted = sorted(set(listed or (span if trial.is_free else np.rint(rungs).astype(int).tolist())))
     offered, tried, planned = set(wanted), dict[int, Candidate](), len(wanted) + (0 if listed else 4)
     for _ in range(_MOST_ROUNDS):
         waiting = sorted({1, *wanted} - set(tried))

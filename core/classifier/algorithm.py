@@ -35,6 +35,7 @@ class ClassifierParams(Options):
 class Classifier(PointAlgorithm[ClassifierParams]):
     params_type = ClassifierParams
     takes_features = learns_labels = True
+    takes_seeds = False
     largest_min_df = 2
     methods = {
         "accuracy": "On a fifth of each label's documents, by a fit that had seen neither them nor their copies."

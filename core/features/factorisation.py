@@ -83,9 +83,18 @@ def _most_needed(grams: Floats, count: int) -> Bools:
 
 
 def factorise(
-    matrix: csr_array, start: Floats, iterations: int, tolerance: float, threads: Threads, tick: Tick = unreported
+    matrix: csr_array,
+    start: Floats,
+    iterations: int,
+    tolerance: float,
+    threads: Threads,
+    tick: Tick = unreported,
+    floors: Floats | None = None,
 ) -> Factorisation:
-    """From the H in `start`. Converged, once an iteration adds under `tolerance` of what is already explained."""
+    """From the H in `start`. Converged, once an iteration adds under `tolerance` of what is already explained.
+
+    H is kept at or above `floors`, in proportion to the length of its rows.
+    """
     flipped, whole = transposed(matrix), float(np.square(matrix.data, dtype=np.float64).sum()) / 2
     by_word = np.ascontiguousarray(start.T, np.float32)
     by_document = np.zeros((matrix.shape[0], len(start)), np.float32)
@@ -96,6 +105,9 @@ def factorise(
         _improve(by_document, word_gram, Product(by_word)(matrix, threads), 1, threads)
         document_gram, targets = _gram(by_document, threads), Product(by_document)(flipped, threads)
         overlap = _improve(by_word, document_gram, targets, 1, threads)
+        if floors is not None:
+            np.maximum(by_word, floors.T * np.linalg.norm(by_word, axis=0), out=by_word)
+            overlap = float((by_word * targets).sum(dtype=np.float64))
         word_gram = _gram(by_word, threads)
         trace.append(max(0.0, whole - overlap + float((word_gram * document_gram).sum(dtype=np.float64)) / 2))
         if len(trace) > 1 and abs(trace[-2] - trace[-1]) < tolerance * (whole - trace[-1]):

@@ -25,7 +25,7 @@ from core.gmm.mixture import (
 from core.kmeans.algorithm import KMeansParams, trial_points
 from core.kmeans.hierarchy import Hierarchy
 from core.kmeans.lloyd import Clustering, cut, lloyd
-from core.kmeans.starts import STARTS, kmeans
+from core.kmeans.starts import STARTS, kmeans, resume
 from core.metrics import silhouette
 from core.options import Count, Number, Options
 from core.parallel import ALONE, Threads
@@ -109,7 +109,7 @@ class Gmm(PointAlgorithm[GmmParams]):
 
         def run(number: int) -> MixtureFit:
             tick = part_of(task.tick, number, len(runs))
-            start = self._start(points, num_topics, runs[number], task.threads, part_of(tick, 0, 2))
+            start = self._start(task, points, num_topics, runs[number], part_of(tick, 0, 2))
             self.params = _resolved(self.params, task, points, start, _GIVEN_SHARE)
             return _fit(points, start, self.params, task.threads, part_of(tick, 1, 2))
 
@@ -147,13 +147,13 @@ class Gmm(PointAlgorithm[GmmParams]):
 
         return Trial(run, num_rows(points))
 
-    def _start(
-        self, points: Points, count: int, random: np.random.Generator, threads: Threads, tick: Tick
-    ) -> Clustering:
+    def _start(self, task: Task, points: Points, count: int, random: np.random.Generator, tick: Tick) -> Clustering:
         """Each point goes to the nearest of some centres."""
+        if task.start:
+            return resume(points, task.start, task.training, 0, 0, task.threads, tick)
         if self.params.init == "kmeans":
-            return kmeans(points, count, random, threads, tick, **dict(KMeansParams()))
-        return lloyd(cut(points, count), STARTS[self.params.init](points, count, random), 0, 0, threads)
+            return kmeans(points, count, random, task.threads, tick, **dict(KMeansParams()))
+        return lloyd(cut(points, count), STARTS[self.params.init](points, count, random), 0, 0, task.threads)
 
 
 def _resolved(params: GmmParams, task: Task, points: Points, start: Clustering, given_share: float) -> GmmParams:

@@ -10,7 +10,7 @@ from core.analysis.selection import Candidate, Criterion, Trial, column, of_best
 from core.arrays import Floats
 from core.features.options import FeatureOptions
 from core.kmeans.hierarchy import Hierarchy
-from core.kmeans.starts import Start, kmeans
+from core.kmeans.starts import Init, kmeans, resume
 from core.metrics import silhouette
 from core.options import Count, Number, Options
 from core.parallel import ALONE
@@ -24,7 +24,7 @@ _TRIAL_POINTS, _TRIAL_POINTS_EACH, _TRIAL_SILHOUETTE_POINTS = 3_000, 25, 1_000
 
 
 class KMeansParams(Options):
-    init: Start = "k-means++"
+    init: Init = "k-means++"
     restarts: Count = Field(8, ge=1, le=1_000, description="Run this many times, and keep the least WCSS.")
     iterations: Count = Field(300, ge=1, le=100_000, description="At most this many in a run.")
     tolerance: Number = Field(
@@ -59,7 +59,11 @@ class KMeans(PointAlgorithm[KMeansParams]):
         return {CENTRES: Shape(("topics", "dimensions"), -1e15, 1e15)}
 
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
-        found = kmeans(points, num_topics, task.random(), task.threads, task.tick, **dict(self.params))
+        params, threads = self.params, task.threads
+        if task.start:
+            found = resume(points, task.start, task.training, params.iterations, params.tolerance, threads, task.tick)
+        else:
+            found = kmeans(points, num_topics, task.random(), threads, task.tick, **dict(params))
         with task.stopwatch.timing("evaluate"):
             metrics = silhouette.cluster_metrics(points, found.labels, task.seed, task.threads)
         metrics |= {

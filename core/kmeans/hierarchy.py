@@ -6,7 +6,7 @@ Unlike a random start for each number, these give smooth curves, on which a bend
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.kmeans.lloyd import Clustering, cluster_totals, cut, lloyd
+from core.kmeans.lloyd import Clustering, cluster_means, cut, lloyd
 from core.kmeans.starts import kmeans
 from core.parallel import ALONE, Threads
 from core.points import Distances, Points, num_rows
@@ -18,23 +18,28 @@ class Hierarchy:
     def __init__(self, points: Points, most: int, random: np.random.Generator, threads: Threads) -> None:
         count = min(most + min(most, _MOST_SURPLUS), num_rows(points))
         fine = kmeans(points, count, random, threads, restarts=1, iterations=_ITERATIONS, tolerance=0)
-        self._labels, self._merges = fine.labels, _ward(fine.centres, np.bincount(fine.labels, minlength=count) + 1e-9)
+        self._labels, self._merges = fine.labels, ward_merges(fine.centres, np.bincount(fine.labels, minlength=count))
 
     def labels(self, count: int) -> Ints:
-        owners = np.arange(len(self._merges) + 1)
-        for kept, dropped in self._merges[: len(owners) - count]:
-            owners[owners == dropped] = kept
-        return np.unique(owners, return_inverse=True)[1][self._labels]
+        labels: Ints = merged_labels(self._merges, count)[self._labels]
+        return labels
 
     def clusters(self, points: Points, count: int) -> Clustering:
         """`points` are the same documents, perhaps in other dimensions."""
-        labels = self.labels(count)
-        centres = cluster_totals(points, labels, count) / np.maximum(np.bincount(labels, minlength=count), 1)[:, None]
-        return lloyd(cut(points, count), centres, _ITERATIONS, 0, ALONE)
+        return lloyd(cut(points, count), cluster_means(points, self.labels(count), count), _ITERATIONS, 0, ALONE)
 
 
-def _ward(centres: Floats, sizes: Floats) -> list[tuple[int, int]]:
+def merged_labels(merges: list[tuple[int, int]], count: int) -> Ints:
+    """Each original cluster's number, once they have been merged down to `count`."""
+    owners = np.arange(len(merges) + 1)
+    for kept, dropped in merges[: len(owners) - count]:
+        owners[owners == dropped] = kept
+    return np.unique(owners, return_inverse=True)[1]
+
+
+def ward_merges(centres: Floats, counts: Ints) -> list[tuple[int, int]]:
     """Each merge is the one that raises WCSS least. Costs follow by the formula of Lance and Williams (1967)."""
+    sizes = counts + 1e-9
     costs = Distances(centres)(centres) * (np.outer(sizes, sizes) / np.add.outer(sizes, sizes))
     np.fill_diagonal(costs, np.inf)
     merges = []

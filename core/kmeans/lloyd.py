@@ -41,6 +41,14 @@ def cluster_totals(points: Points, labels: Ints, count: int) -> Floats:
     return totals
 
 
+def cluster_means(points: Points, labels: Ints, count: int) -> Floats:
+    """A point labelled -1 is in no cluster."""
+    shifted = labels + 1
+    sizes = np.maximum(np.bincount(shifted, minlength=count + 1), 1)
+    means: Floats = (cluster_totals(points, shifted, count + 1) / sizes[:, None])[1:]
+    return means
+
+
 class Block:
     """Some points, and where each of them last went."""
 
@@ -83,14 +91,16 @@ def lloyd(
     least_shift: float,
     threads: Threads,
     tick: Tick = unreported,
+    pinned: Sequence[int] = (),
 ) -> Clustering:
-    """Centres have stopped once the sum of their squared moves is `least_shift` or less."""
+    """Centres have stopped once the sum of their squared moves is `least_shift` or less. `pinned` ones never move."""
     blocks, trace = [Block(part) for part in parts], list[float]()
     centres, spare_rounds = centres.astype(np.float64), len(centres)
     reason = None if iterations else StopReason.ITERATION_LIMIT
+    is_pinned = np.isin(range(len(centres)), pinned)
     while True:
         sums = reduce(add, threads.map(partial(Block.assign, measure=Distances(centres)), blocks))
-        empty = np.flatnonzero(sums.sizes == 0)
+        empty = np.flatnonzero((sums.sizes == 0) & ~is_pinned)
         if reason and not (len(empty) and spare_rounds):  # An empty cluster is refilled even past the limit.
             break
         spare_rounds -= reason is not None
@@ -99,7 +109,10 @@ def lloyd(
             reason = StopReason.ASSIGNMENTS_SETTLED
             break
         tick(len(trace) / max(iterations, len(trace)))
-        previous, centres = centres, sums.totals / np.maximum(sums.sizes, 1)[:, None]
+        previous, centres = (
+            centres,
+            np.where(is_pinned[:, None], centres, sums.totals / np.maximum(sums.sizes, 1)[:, None]),
+        )
         if len(empty):
             outliers, distances = zip(*threads.map(partial(Block.farthest, count=len(empty)), blocks), strict=True)
             centres[empty] = np.concatenate(outliers)[np.argsort(-np.concatenate(distances))[: len(empty)]]

@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import Floats
-from core.kmeans.lloyd import Clustering, cut, lloyd
+from core.arrays import Bools, Floats
+from core.kmeans.lloyd import Clustering, cluster_means, cut, lloyd
 from core.parallel import ALONE, Threads
-from core.points import Distances, Points, dense, num_rows, total_variance
+from core.points import Distances, Points, column_means, dense, num_rows, total_variance
 from core.progress import Tick, part_of, unreported
+from core.start import Start
 
-Start = Literal["k-means++", "random"]
+Init = Literal["k-means++", "random"]
 
 _SEEDING_POINTS, _SEEDING_POINTS_EACH = 3_000, 20
 
@@ -20,22 +21,23 @@ def random_points(points: Points, count: int, random: np.random.Generator) -> Fl
     return dense(points[random.choice(num_rows(points), count, replace=False)])
 
 
-def spread_points(points: Points, count: int, random: np.random.Generator) -> Floats:
+def spread_points(points: Points, count: int, random: np.random.Generator, fixed: Floats | None = None) -> Floats:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007), on a sample.
 
     Candidates are drawn in proportion to their squared distance from the chosen points, and the one that lowers WCSS
     most is kept.
     """
     points = points[random.permutation(num_rows(points))[: max(_SEEDING_POINTS, _SEEDING_POINTS_EACH * count)]]
-    chosen, closest = [0], Distances(dense(points[:1]))(points)[:, 0]
-    while len(chosen) < count:
+    first = dense(points[:1]) if fixed is None or not len(fixed) else fixed
+    chosen, closest = list[int](), Distances(first)(points).min(axis=1)
+    while len(first) + len(chosen) < count:
         running = np.cumsum(closest, dtype=np.float64)
         candidates = running.searchsorted(random.random(2 + int(np.log(count))) * running[-1])
         outcomes = np.minimum(Distances(dense(points[candidates]))(points).T, closest, order="C")
         best = outcomes.sum(axis=1).argmin()
         chosen.append(candidates[best])
         closest = outcomes[best]
-    return dense(points[chosen])
+    return np.concatenate([first, dense(points[np.array(chosen, np.int64)])])
 
 
 STARTS: dict[str, Callable[[Points, int, np.random.Generator], Floats]] = {
@@ -51,17 +53,23 @@ def kmeans(
     threads: Threads,
     tick: Tick = unreported,
     *,
-    init: Start = "k-means++",
+    init: Init = "k-means++",
     restarts: int,
     iterations: int,
     tolerance: float,
+    fixed: Floats | None = None,
 ) -> Clustering:
-    """The run with the least WCSS. `tolerance` is a share of the mean variance of a column, as in scikit-learn."""
+    """The run with the least WCSS. `tolerance` is a share of the mean variance of a column, as in scikit-learn.
+
+    The first centres are those in `fixed`.
+    """
     parts, least_shift = cut(points, count), tolerance * total_variance(points) / points.shape[1]
     generators = random.spawn(restarts)
 
     def run(restart: int, threads: Threads = ALONE, tick: Tick = unreported) -> Clustering:
-        return lloyd(parts, STARTS[init](points, count, generators[restart]), iterations, least_shift, threads, tick)
+        own = generators[restart]
+        centres = STARTS[init](points, count, own) if fixed is None else spread_points(points, count, own, fixed)
+        return lloyd(parts, centres, iterations, least_shift, threads, tick, range(0 if fixed is None else len(fixed)))
 
     best: list[Clustering] = []
     # Threads share out the runs where there are enough of them, since then they never wait for each other.
@@ -72,3 +80,14 @@ def kmeans(
         found = threads.map(run, wave) if len(wave) > 1 else [run(first, threads, part_of(tick, first, restarts))]
         best = [min(best + found, key=lambda clustering: clustering.wcss)]
     return best[0]
+
+
+def resume(
+    points: Points, start: Start, rows: Bools, iterations: int, tolerance: float, threads: Threads, tick: Tick
+) -> Clustering:
+    """k-means from a given start, of whose documents `points` are the `rows`. A seeded centre stays with its seeds."""
+    centres = cluster_means(points, start.topics[rows], len(start.word_counts))
+    for seed in (seed for seed in start.seeds if seed.documents.any()):
+        centres[seed.topic] = column_means(points[seed.documents[rows]])
+    least_shift, pinned = tolerance * total_variance(points) / points.shape[1], [seed.topic for seed in start.seeds]
+    return lloyd(cut(points, len(centres)), centres, iterations, least_shift, threads, tick, pinned)

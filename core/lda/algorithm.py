@@ -1,5 +1,6 @@
 """Latent Dirichlet allocation: each document is a mixture of topics, and each topic a distribution over words."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from core.features.options import FeatureOptions
 from core.features.space import Inputs
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda, sketch_lda
-from core.lda.model import Lda
+from core.lda.model import Lda, LdaJob
 from core.lda.params import LdaParams, Priors
 from core.lda.warm_start import Clusterer
 from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
@@ -43,7 +44,8 @@ class LdaAlgorithm(Algorithm[LdaParams]):
     methods = {
         "heldout_perplexity": "Document completion: θ is folded in from every other word, and predicts the rest. The"
         " documents were scored before the warm start or the sampler had seen them or their copies, and then joined"
-        " the model. Unknown words are left out, so compare only models with the same vocabulary.",
+        " the model. Unknown words are left out, so compare only models with the same vocabulary. A retrain"
+        " starts from a parent that may have seen them, which flatters it a little.",
         "log_likelihood": "Joint log p(words, topics) per token after the last sweep. For `em`, the variational bound.",
         "trace": "The same after earlier sweeps, without the held-out documents until the last entry.",
     }
@@ -89,7 +91,12 @@ class LdaAlgorithm(Algorithm[LdaParams]):
                 completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
                 unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
 
-        fit = fit_lda(corpus, held_out, num_topics, self.params, task.seed, threads, task.progress, score_held_out)
+        start = task.start and replace(
+            task.start, topics=task.start.topics[counted], settled=task.start.settled[counted]
+        )
+        fit = fit_lda(
+            LdaJob(corpus, held_out, self.params, start, task.seed, threads, task.progress, score_held_out), num_topics
+        )
         task.progress("evaluating", 0.0)
         last, average = fit.last.doc_topic, fit.average.doc_topic
         if not counted.all():

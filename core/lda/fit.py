@@ -5,15 +5,16 @@
 3. Admit those documents, and average the counts of the last sweeps over all of them.
 """
 
-from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Floats, Ints
 from core.corpus import Corpus
 from core.lda.counts import Average, Counts, current_counts
 from core.lda.fold_in import PLACING_ALPHA
-from core.lda.model import Lda, LdaFit
+from core.lda.loans import Loan
+from core.lda.model import Lda, LdaFit, LdaJob
 from core.lda.params import LdaParams
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
@@ -30,33 +31,23 @@ _CHEAP_DRAWS, _MOST_CHEAP_SWEEPS = 20_000_000, 300
 _LEVEL = 0.001
 """Converged, once the log-likelihood per token gains less than this a sweep, over the last third of the sweeps."""
 _SCORING_SWEEPS = 5
-_ADMISSION_SWEEPS = 15
+_PLACING_SWEEPS, _ADMISSION_SWEEPS = 3, 15
 _SKETCH_DRAWS, _SKETCH_SWEEPS = 2_000_000, (10, 40)
 _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
 
 
-def fit_lda(
-    corpus: Corpus,
-    held_out: Bools,
-    num_topics: int,
-    params: LdaParams,
-    seed: int,
-    threads: Threads,
-    progress: Progress,
-    score_held_out: Callable[[Lda], None],
-) -> LdaFit:
-    """`score_held_out` gets the model as it stands, if any document is held out."""
-    clusters = None
-    if params.init == "warm":
-        progress("initialising", 0.0)
-        clusters = document_clusters(corpus, ~held_out & (corpus.lengths > 0), num_topics, seed, threads)
-    fit = fit_variational if params.method == "em" else _fit_by_sampling
-    found = fit(
-        corpus, held_out, clusters, _first_alpha(params, num_topics), params, seed, threads, progress, score_held_out
-    )
-    if clusters is None and params.init == "warm":
-        found.notes.append("The documents were too few to cluster, so fitting began from random topics.")
-    return found
+def fit_lda(job: LdaJob, num_topics: int) -> LdaFit:
+    params, corpus, start, clusters = job.params, job.corpus, job.start, None
+    alpha, beta = _first_alpha(params, num_topics), params.beta
+    if start and start.alpha is not None and start.beta and params.optimize_priors:
+        alpha, beta = start.alpha, start.beta
+    if wants_clusters := params.init == "warm" and not start:
+        job.progress("initialising", 0.0)
+        clusters = document_clusters(corpus, ~job.held_out & (corpus.lengths > 0), num_topics, job.seed, job.threads)
+    fit = (fit_variational if params.method == "em" else _fit_by_sampling)(job, clusters, alpha, beta)
+    if wants_clusters and clusters is None:
+        fit.notes.append("The documents were too few to cluster, so fitting began from random topics.")
+    return fit
 
 
 def sketch_lda(corpus: Corpus, clusters: Ints, num_topics: int, params: LdaParams, seed: int) -> Lda:
@@ -75,22 +66,18 @@ def _first_alpha(params: LdaParams, num_topics: int) -> Floats:
     return np.broadcast_to(np.array(params.alpha, np.float64), num_topics).copy()
 
 
-def _fit_by_sampling(
-    corpus: Corpus,
-    held_out: Bools,
-    clusters: Ints | None,
-    alpha: Floats,
-    params: LdaParams,
-    seed: int,
-    threads: Threads,
-    progress: Progress,
-    score_held_out: Callable[[Lda], None],
-) -> LdaFit:
+def _fit_by_sampling(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
+    corpus, held_out, params = job.corpus, job.held_out, job.params
     kind = UncollapsedSampler if params.method == "gibbs" else Sampler
-    chain = _Chain(kind(corpus, held_out, alpha, params.beta, seed, threads), params, threads, progress)
+    chain = _Chain(kind(corpus, held_out, alpha, beta, job.seed, job.threads), params, job.threads, job.progress)
     reason = StopReason.ITERATION_LIMIT
     chain.start(corpus.lengths[~held_out], Tokens.TRAINING)
-    chain.sampler.assign(Tokens.TRAINING, clusters)
+    if job.start:
+        chain.loan = Loan.for_placing(job.start, corpus)
+        chain.admit(Tokens.TRAINING, _PLACING_SWEEPS)
+        chain.loan = Loan.lasting(job.start, corpus)
+    else:
+        chain.sampler.assign(Tokens.TRAINING, clusters)
 
     if params.iterations is None:
         if chain.run_until_level():
@@ -103,13 +90,8 @@ def _fit_by_sampling(
 
     scoring = chain.run_averaging(chain.planned - final_sweeps - chain.sweeps)
     if held_out.any():
-        score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, seed))
-        learned, chain.sampler.alpha = chain.sampler.alpha, np.maximum(chain.sampler.alpha, PLACING_ALPHA)
-        chain.sampler.admit(Tokens.HELD_OUT)
-        for sweep in range(_ADMISSION_SWEEPS):
-            if sweep == _ADMISSION_SWEEPS // 5:
-                chain.sampler.alpha = learned
-            Sampler.sweep(chain.sampler, Tokens.HELD_OUT)  # Collapsed, which settles them sooner.
+        job.score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, job.seed))
+        chain.admit(Tokens.HELD_OUT, _ADMISSION_SWEEPS)
         chain.start(corpus.lengths, Tokens.ALL)
     del scoring
     average = chain.run_averaging(final_sweeps)
@@ -126,6 +108,19 @@ class _Chain:
         self._fewest = int(np.clip(_CHEAP_DRAWS // len(sampler.topics), _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
         self.sweeps, self.planned = 0, params.iterations or 2 * self._fewest
         self.trace: list[tuple[int, float]] = []
+        self.loan: Loan | None = None
+
+    def admit(self, tokens: Tokens, sweeps: int) -> None:
+        """Give tokens their first topics, and sweep those alone. Collapsed sweeps settle them soonest."""
+        sampler = self.sampler
+        learned, sampler.alpha = sampler.alpha, np.maximum(sampler.alpha, PLACING_ALPHA)
+        with self._lending():
+            sampler.admit(tokens)
+            for sweep in range(sweeps):
+                if sweep == _PLACING_SWEEPS:
+                    sampler.alpha = learned
+                Sampler.sweep(sampler, tokens)
+        sampler.alpha = learned
 
     def start(self, lengths: Ints, tokens: Tokens) -> None:
         self._tokens, self._lengths, self._num_tokens = tokens, Histogram.of_values(lengths), int(lengths.sum())
@@ -166,5 +161,9 @@ class _Chain:
 
     def _sweep(self) -> None:
         self._progress("sampling", self.sweeps / self.planned)
-        self.sampler.sweep(self._tokens)
+        with self._lending():
+            self.sampler.sweep(self._tokens)
         self.sweeps += 1
+
+    def _lending(self) -> AbstractContextManager[None]:
+        return self.loan.lent_to(self.sampler) if self.loan else nullcontext()

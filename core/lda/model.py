@@ -1,16 +1,19 @@
-"""A fitted LDA model: as training leaves it, and as inference needs it."""
+"""What fitting LDA takes and gives, and the model as inference needs it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.corpus import Corpus
 from core.lda.counts import Counts, smoothed
 from core.lda.fold_in import fold_in
+from core.lda.params import LdaParams
 from core.parallel import Threads
-from core.progress import StopReason
+from core.progress import Progress, StopReason
+from core.start import Start
 from core.topics import Topics
 
 
@@ -35,3 +38,16 @@ class Lda:
 
     def theta(self, corpus: Corpus, threads: Threads, iterations: int | None = None) -> Floats:
         return fold_in(corpus, self.topics.word_topic, self.alpha, self.seed, iterations, threads)
+
+
+@dataclass(frozen=True)
+class LdaJob:
+    corpus: Corpus
+    held_out: Bools
+    params: LdaParams
+    start: Start | None
+    seed: int
+    threads: Threads
+    progress: Progress
+    score_held_out: Callable[[Lda], None]
+    """It gets the model as it stands before those documents join, if there are any."""

@@ -8,24 +8,22 @@ and the M step sets n_kv = Σ_d c_dv r_dvk. Then α and β move to maximise the 
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln, polygamma
 
-from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros, padded_width
-from core.corpus import Corpus
+from core.arrays import LANES, Floats, Ints, aligned_zeros, padded_width
 from core.jit import inline, kernel
 from core.kmeans.lloyd import cluster_totals
 from core.lda.counts import Counts
-from core.lda.model import Lda, LdaFit
-from core.lda.params import LdaParams
+from core.lda.loans import seed_counts
+from core.lda.model import Lda, LdaFit, LdaJob
 from core.lda.priors import LARGEST_ALPHA, SMALLEST_ALPHA, Histogram, better_beta
 from core.parallel import Threads, even_blocks
 from core.points import Product, blocks_of
-from core.progress import Progress, StopReason
+from core.progress import StopReason
 from core.simd import keep_alive, lane_sum, load, pointer, splat, store
 
 _MOST_ITERATIONS = 200
@@ -33,32 +31,27 @@ _LEVEL = 1e-3
 """Converged, once an iteration moves the bound by less than this for each token."""
 _MOST_PASSES, _SETTLED = 30, 0.002
 """A document is done once a pass moves this share of its tokens, or less."""
+_INHERITED_BLUR = 0.2
 _NEGLIGIBLE_COUNT, _SMALLEST = 1e-6, 1e-18
 
 
-def fit_variational(
-    corpus: Corpus,
-    held_out: Bools,
-    clusters: Ints | None,
-    alpha: Floats,
-    params: LdaParams,
-    seed: int,
-    threads: Threads,
-    progress: Progress,
-    score_held_out: Callable[[Lda], None],
-) -> LdaFit:
+def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
     """The held-out documents join in the last iteration."""
-    bags, beta, trace = corpus.bag_of_words(), params.beta, list[tuple[int, float]]()
+    corpus, held_out, params, threads = job.corpus, job.held_out, job.params, job.threads
+    bags, trace = corpus.bag_of_words(), list[tuple[int, float]]()
     documents = _Documents(bags[~held_out], threads)
     shape = (corpus.vocabulary_size, len(alpha))
-    word_topic: Floats = np.random.default_rng(seed).gamma(100, 0.01, shape)
+    word_topic: Floats = np.random.default_rng(job.seed).gamma(100, 0.01, shape)
     if clusters is not None:  # Blurred, since exp ψ would bar for good a word from a topic in which it starts absent.
         word_topic += cluster_totals(documents.bags, clusters[~held_out], len(alpha)).T
+    lent: Floats | float = 0.0
+    if job.start:
+        word_topic, lent = job.start.word_counts.T + _INHERITED_BLUR * word_topic, seed_counts(job.start, corpus).T
 
     def iterate() -> Floats:
         nonlocal word_topic, alpha, beta
-        progress("fitting", len(trace) / (params.iterations or len(trace) + 10))
-        doc_topic, word_topic, bound, mean_logs = documents.expect(word_topic, alpha, beta)
+        job.progress("fitting", len(trace) / (params.iterations or len(trace) + 10))
+        doc_topic, word_topic, bound, mean_logs = documents.expect(word_topic + lent, alpha, beta)
         trace.append((len(trace) + 1, bound))
         if params.optimize_priors:
             alpha = likeliest_dirichlet(alpha, mean_logs) if len(alpha) > 1 else alpha
@@ -73,7 +66,7 @@ def fit_variational(
             reason = StopReason.CONVERGED
             break
     if held_out.any():
-        score_held_out(Lda(_sparse(word_topic.T), alpha, beta, seed))
+        job.score_held_out(Lda(_sparse(word_topic.T), alpha, beta, job.seed))
         documents = _Documents(bags, threads)
     doc_topic = iterate()
     counts = Counts(_sparse(word_topic.T), _sparse(doc_topic))

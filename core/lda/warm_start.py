@@ -18,7 +18,7 @@ from core.parallel import Threads, row_blocks
 from core.points import Distances, Product, unit_rows
 
 _SAMPLE_TOKENS = 6_000_000
-_MOST_DIMENSIONS = 120
+_MOST_DIMENSIONS, _FEWEST_TO_PLACE = 120, 12
 _MOST_RESTARTS = 8
 _RESTART_BUDGET = 200_000_000
 """Points × clusters × dimensions, over all restarts."""
@@ -48,22 +48,37 @@ class Clusterer:
     def _points(self, count: int) -> Floats:
         return unit_rows(self._coordinates[:, : 2 * count])
 
-    def nearest(self, corpus: Corpus, centres: Floats, threads: Threads) -> Ints:
-        coordinates = self._project(tfidf(corpus.bag_of_words(), self._idf), threads)
-        nearest: Ints = Distances(centres)(unit_rows(coordinates[:, : centres.shape[1]])).argmin(axis=1)
-        return nearest
+    def place(self, corpus: Corpus, threads: Threads) -> Floats:
+        """Any documents, as points."""
+        return unit_rows(self._project(tfidf(corpus.bag_of_words(), self._idf), threads))
+
+
+def document_points(
+    corpus: Corpus, training: Bools, count: int, random: np.random.Generator, threads: Threads
+) -> Floats:
+    """Every document, in a space that suits `count` clusters."""
+    clusterer = Clusterer(
+        corpus.select(_sampled(corpus, training, count)), max(count, _FEWEST_TO_PLACE), random, threads
+    )
+    return np.concatenate(
+        [clusterer.place(corpus.span(rows), threads) for rows in row_blocks(corpus.offsets, _SAMPLE_TOKENS // 2)]
+    )
 
 
 def document_clusters(corpus: Corpus, training: Bools, count: int, seed: int, threads: Threads) -> Ints | None:
     """Only `training` documents shape the clusters. None if they are too few to fill them."""
-    sampled = training & corpus.sample(_SAMPLE_TOKENS)
+    sampled, random = _sampled(corpus, training, count), np.random.default_rng(seed)
     if np.count_nonzero(sampled) < count:
         return None
-    random = np.random.default_rng(seed)
     clusterer = Clusterer(corpus.select(sampled), count, random, threads)
     found, clusters = clusterer.clusters(count, random, threads), np.zeros(len(corpus), np.int64)
     clusters[sampled] = found.labels
     if (training & ~sampled).any():
         for rows in row_blocks(corpus.offsets, _SAMPLE_TOKENS // 2):
-            clusters[rows] = clusterer.nearest(corpus.span(rows), found.centres, threads)
+            clusters[rows] = Distances(found.centres)(clusterer.place(corpus.span(rows), threads)).argmin(axis=1)
     return clusters
+
+
+def _sampled(corpus: Corpus, training: Bools, count: int) -> Bools:
+    sampled = training & corpus.sample(_SAMPLE_TOKENS)
+    return sampled if np.count_nonzero(sampled) >= count else training

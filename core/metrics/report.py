@@ -72,7 +72,7 @@ class Metrics(Options):
     accuracy: float | None = None
     per_label: list[LabelScores] | None = None
     external: ExternalScores | None = None
-    per_topic: list[TopicDiagnostics]
+    per_topic: Sequence[TopicDiagnostics]
     methods: dict[Name, Name] = METHODS
     notes: list[Name]
 

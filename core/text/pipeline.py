@@ -1,6 +1,6 @@
 """The one way from documents to word ids, for training and for inference alike."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
@@ -30,6 +30,9 @@ class Encoded:
 
     def select(self, documents: Bools) -> "Encoded":
         return Encoded(self.corpus.select(documents), self.coverage[documents])
+
+    def span(self, rows: slice) -> "Encoded":
+        return Encoded(self.corpus.span(rows), self.coverage[rows])
 
 
 @dataclass
@@ -65,6 +68,15 @@ class Pipeline:
         stream = self._reader.read(documents, threads)
         return self._encode_terms(without_boilerplate(stream, self._term_digests, self._boilerplate))
 
+    def knows(self, term: str) -> bool:
+        return term in self._reader.numbers
+
+    def read_terms(self, documents: Sequence[Document], threads: Threads) -> tuple[list[str], Corpus]:
+        """Every term, whether or not the model knows it, and the documents as their numbers."""
+        reader = TermReader(self.tokenizer.lexicon)
+        stream, terms = reader.read(documents, threads), ["", *reader.numbers]
+        return terms, without_boilerplate(stream, term_digests(terms), self._boilerplate).terms
+
     def encode_survey(self, survey: Survey) -> Encoded:
         """Encode what another reader has already read."""
         numbers = np.array([self._reader.numbers.get(term, UNKNOWN) for term in survey.terms], np.int32)
@@ -78,8 +90,13 @@ class Pipeline:
         return Encoded(corpus, (content - unknown) / np.maximum(content, 1))
 
 
-def learn_pipeline(survey: Survey, counted: Bools, options: TextOptions) -> tuple[Pipeline, TextOptions]:
-    """Phrases and a vocabulary from the `counted` documents, and the options with every default resolved."""
+def learn_pipeline(
+    survey: Survey, counted: Bools, options: TextOptions, wanted: Collection[str] = ()
+) -> tuple[Pipeline, TextOptions]:
+    """Phrases and a vocabulary from the `counted` documents, and the options with every default resolved.
+
+    `wanted` words are not pruned.
+    """
     lexicon, terms, stream = survey.lexicon, survey.terms, survey.stream.select(counted)
     min_df = options.min_df or usual_min_df(len(stream.terms), len(stream.links))
     pairs = find_phrases(stream, min_df) if options.phrases else np.zeros((0, 2), np.int64)
@@ -91,7 +108,9 @@ def learn_pipeline(survey: Survey, counted: Bools, options: TextOptions) -> tupl
     word_of_phrase = [numbers.setdefault(phrase_name(*pair), len(numbers) + 1) for pair in phrases]
     candidates = ["", *numbers]
     table = WordTable.build(np.arange(len(terms)), pairs, np.array(word_of_phrase), len(candidates))
-    pruning = prune(table.apply(stream)[0], np.pad(protected, (0, len(candidates) - len(terms))), options)
+    spared = np.pad(protected, (0, len(candidates) - len(terms)))
+    spared[[numbers[word] for word in wanted if word in numbers]] = True
+    pruning = prune(table.apply(stream)[0], spared, options)
 
     vocabulary = [candidates[word] for word in pruning.kept.tolist()]
     too_common = [candidates[word] for word in np.flatnonzero(pruning.too_common).tolist()]

@@ -6,6 +6,7 @@ from core.errors import InputError
 from core.lda import warm_start
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda
+from core.lda.model import LdaJob
 from core.lda.params import LdaParams
 from core.metrics.held_out import choose_held_out
 from core.parallel import Threads
@@ -17,7 +18,7 @@ TEXTBOOK = {"init": "random", "optimize_priors": False, "alpha": 0.2, "beta": 0.
 
 def fitted(corpus, num_topics, held_out=None, score=None, **params):
     held_out = np.zeros(len(corpus), bool) if held_out is None else held_out
-    return fit_lda(corpus, held_out, num_topics, LdaParams(**params), 0, Threads(), unreported, score)
+    return fit_lda(LdaJob(corpus, held_out, LdaParams(**params), None, 0, Threads(), unreported, score), num_topics)
 
 
 @pytest.mark.parametrize("method", ["collapsed_gibbs", "gibbs", "em"])

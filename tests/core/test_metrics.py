@@ -65,7 +65,7 @@ def test_attribution_matches_its_formulas():
     phi, random = 0.99 * phi + 0.01 / 300, np.random.default_rng(0)
     theta, topics = random.dirichlet(np.ones(37), 20), Topics(phi, np.full(37, 1 / 37))
     attribution, tags = attribute(corpus, theta, topics), np.argsort(-theta)[:, :2].copy()
-    support = supporting_words(corpus, attribution, tags, topics)
+    support = supporting_words(corpus, attribution, tags, topics, np.arange(37))
     for row in range(20):
         words = corpus[row]
         weights = theta[row, :, None] * phi[:, words]

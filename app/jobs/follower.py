@@ -1,0 +1,42 @@
+"""Folds in a few new documents at once, in the worker's own process, so that they never wait behind a training."""
+
+import logging
+import threading
+from functools import partial
+
+from app.jobs import leases
+from app.jobs.leases import Lease, LeaseLostError
+from app.jobs.outcomes import RETRY_SECONDS, attempt, settle
+from app.jobs.tasks import Workshop
+from app.models.schemas import ProgressView
+from app.service import Service
+from core.parallel import ALONE
+
+_MOST_DOCUMENTS = 200
+_IDLE_SECONDS = 0.2
+_log = logging.getLogger("topicdesk")
+
+
+class Follower(threading.Thread):
+    def __init__(self, service: Service, stopping: threading.Event) -> None:
+        super().__init__(name="topicdesk-follower", daemon=True)
+        self._workshop = Workshop(service.settings, service.database, ALONE, service.models)
+        self._changed, self._stopping = service.corpus_changed, stopping
+
+    def run(self) -> None:
+        database, seconds = self._workshop.database, self._workshop.settings.lease_seconds
+        while not self._stopping.is_set():
+            self._changed.clear()
+            try:
+                if lease := leases.claim(database, seconds, leases.is_small_following(_MOST_DOCUMENTS)):
+                    settle(database, lease, attempt(self._workshop, lease, partial(self._renew, lease)), stopping=False)
+                else:
+                    self._changed.wait(_IDLE_SECONDS)
+            except Exception:
+                _log.exception("Folding in new documents hit an error, and will try again")
+                self._stopping.wait(RETRY_SECONDS)
+
+    def _renew(self, lease: Lease, stage: str, done: float) -> None:
+        seconds = self._workshop.settings.lease_seconds
+        if done and not leases.renew(self._workshop.database, lease, seconds, ProgressView(stage=stage)):
+            raise LeaseLostError

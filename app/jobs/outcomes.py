@@ -1,0 +1,57 @@
+"""How an attempt at a job can end, and what is then done about it."""
+
+import logging
+from enum import Enum, auto
+
+from app.database import UNAVAILABLE, Database
+from app.errors import ApiError
+from app.jobs import leases
+from app.jobs.leases import MOST_ATTEMPTS, Lease, LeaseLostError
+from app.jobs.tasks import Workshop
+from app.models.schemas import Failure
+from core.errors import InputError
+from core.progress import Progress
+
+RETRY_SECONDS = 2.0
+GAVE_UP = Failure(
+    code="too_many_attempts",
+    detail=f"Training was cut short {MOST_ATTEMPTS} times. The worker may be running out of memory or disk: see its"
+    " log, and lower `num_topics` or `text.max_vocabulary`.",
+)
+_log = logging.getLogger("topicdesk")
+
+
+class Outcome(Enum):
+    """A job that cannot succeed gives a `Failure` in place of these."""
+
+    DONE = auto()
+    RETRY = auto()
+
+
+def attempt(workshop: Workshop, lease: Lease, progress: Progress) -> Outcome | Failure:
+    if lease.attempt > MOST_ATTEMPTS:
+        return GAVE_UP
+    try:
+        workshop.run(lease, progress)
+    except LeaseLostError:
+        pass
+    except (InputError, ApiError) as error:
+        return Failure(code=error.code, detail=error.detail)
+    except UNAVAILABLE as error:
+        _log.warning("Model %s could not reach the database: %s", lease.model_id, error)
+        return Outcome.RETRY
+    except MemoryError:
+        return Failure(code="out_of_memory", detail="Memory ran out. Lower `num_topics` or `text.max_vocabulary`.")
+    except Exception:
+        _log.exception("Model %s failed", lease.model_id)
+        return Failure(code="internal_error", detail="Training hit a fault. The worker's log holds the details.")
+    return Outcome.DONE
+
+
+def settle(database: Database, lease: Lease, outcome: Outcome | Failure, stopping: bool) -> None:
+    """A job that is handed back because its worker is `stopping` loses no attempt."""
+    if isinstance(outcome, Failure):
+        _log.warning("The job to %s model %s failed: %s", lease.job, lease.model_id, outcome.code)
+        leases.fail(database, lease, outcome)
+    elif outcome is Outcome.RETRY:
+        leases.hand_back(database, lease, not stopping, delay=0 if stopping else RETRY_SECONDS)

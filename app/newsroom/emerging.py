@@ -1,0 +1,73 @@
+"""New stories: groups of documents, added since training, that no topic explains."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from app.corpora.documents import content_of
+from app.corpora.store import CONTENTS
+from app.documents.filters import DocumentsQuery
+from app.documents.index import DocumentIndex
+from app.models.cache import Served
+from app.schemas import Page, example
+from app.tables import document_topics, documents
+from core.analysis.bags import Bags
+from core.analysis.emerging import Group, distinctive_words, find_groups, has_precedent
+from core.parallel import ALONE
+
+MOST_DOCUMENTS = 3_000
+"""The work grows with the square of this."""
+_DOCUMENTS_FOR_WORDS, _TITLES = 100, 5
+
+
+class Emerging(BaseModel):
+    model_config = example(
+        words=["volcano", "ash"],
+        unseen_words=["volcano"],
+        document_ids=["story/7"],
+        titles=["Ash grounds flights"],
+        novelty=0.97,
+    )
+
+    words: list[str] = Field(description="What sets it apart from the rest of the corpus.")
+    unseen_words: list[str] = Field(description="Those of `words` that the model does not know.")
+    document_ids: list[str] = Field(description="The most typical first.")
+    titles: list[str] = Field(description="Of the first few.")
+    novelty: float = Field(description="The mean. Documents like those of training average 0.5.")
+
+
+def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -> Page[Emerging]:
+    trained_on = np.isnan(index.novelty)
+    is_new = query.matches(index, served) & ~trained_on
+    found = index.fetch(
+        index.order[is_new[index.order]][-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms
+    )
+    found = [(row, fields) for row, fields in found if fields.terms]
+    rows, terms = np.array([row for row, _ in found], np.int64), [fields.terms for _, fields in found]
+    groups = [
+        group
+        for group in (find_groups(Bags.from_bytes(terms), index.novelty[rows], index.searchable) if found else [])
+        if not has_precedent(
+            [terms[at] for at in group.rows], rows[group.rows], index.searchable, index.alive & trained_on
+        )
+    ]
+    pipeline = served.model.pipeline
+
+    def describe(group: Group) -> Emerging:
+        members = [found[at][1] for at in group.rows]
+        typical = documents.c.version.in_([member.version for member in members[:_DOCUMENTS_FOR_WORDS]])
+        with index.database.read() as connection:
+            contents = [
+                content_of(*row) for row in connection.execute(CONTENTS.where(typical).order_by(documents.c.position))
+            ]
+        words = distinctive_words(*pipeline.read_terms(contents, ALONE), index.searchable)
+        return Emerging(
+            words=words,
+            unseen_words=[word for word in words if not pipeline.knows(word)],
+            document_ids=[member.id for member in members],
+            titles=list(dict.fromkeys(member.title for member in members if member.title))[:_TITLES],
+            novelty=group.novelty,
+        )
+
+    return Page[Emerging](
+        items=list(map(describe, groups[query.offset : query.offset + query.limit])), total=len(groups)
+    )

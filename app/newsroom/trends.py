@@ -1,0 +1,241 @@
+"""Topics' shares by period, by group, or by both."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import reduce
+from itertools import islice, pairwise, product
+from operator import add
+from typing import Any, Literal
+from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from app.documents.filters import DocumentFilter, through_the_day
+from app.documents.index import DocumentIndex
+from app.documents.segments import UNDATED, as_microseconds, as_moment
+from app.errors import ApiError
+from app.models.cache import Served
+from app.newsroom.periods import Period, period_starts
+from app.schemas import example
+from app.topics.views import position_of
+from core.analysis.trends import METHOD, Tally
+from core.arrays import Ints
+
+_MOST_POINTS, _MOST_BUCKETS = 500_000, 20_000
+_DIRECTIONS = {1: "rising", -1: "fading", 0: "steady"}
+
+
+class TrendsQuery(DocumentFilter):
+    """The filters are those of `/documents`, except that `topic` picks one series, and times are in `timezone`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    period: Period | None = Field(
+        None, description="By default `week`, or none if `by` is given. Weeks start on Monday."
+    )
+    timezone: str = Field("UTC", max_length=100, description="An IANA name, such as Europe/London.")
+    by: str | None = Field(None, pattern=r"^(label|metadata\..+)$", description="`metadata.KEY`, or `label`.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (KeyError, ValueError, OSError) as error:
+            raise ValueError("give an IANA name, such as UTC or Europe/London") from error
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_its_zone(cls, query: Any) -> Any:
+        local = {}
+        for name, value in (("from", query.get("from")), ("to", through_the_day(query.get("to")))):
+            with suppress(KeyError, ValueError, TypeError, OSError):  # The field's own check will name the fault.
+                moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+                local[name] = moment.replace(tzinfo=moment.tzinfo or ZoneInfo(query.get("timezone", "UTC")))
+        return query | local
+
+
+class Bucket(BaseModel):
+    period: date | None = Field(description="Its first day.")
+    group: str | None
+    num_documents: int = Field(description="The denominator: its documents that have a topic.")
+    documents: str = Field(description="The path that lists them.")
+
+
+class Point(BaseModel):
+    share: float | None = Field(description="Null for a bucket with no documents: a gap, not a zero.")
+    lower: float | None
+    upper: float | None
+    count: int = Field(description="Documents whose strongest topic this is.")
+    documents: str = Field(description="The path that lists them.")
+
+
+class Series(BaseModel):
+    id: int
+    label: str
+    direction: Literal["rising", "fading", "steady"] | None
+    points: list[Point] = Field(description="One for each of `buckets`.")
+
+
+_PATH = "/models/live/documents?from=2027-01-25T00:00:00Z&to=2027-01-31T23:59:59.999999Z"
+
+
+class Trends(BaseModel):
+    model_config = example(
+        model_id="live",
+        period="week",
+        timezone="UTC",
+        buckets=[{"period": "2027-01-25", "group": "politics", "num_documents": 210, "documents": _PATH}],
+        topics=[
+            {
+                "id": 0,
+                "label": "Inflation",
+                "direction": "rising",
+                "points": [{"share": 0.2, "lower": 0.16, "upper": 0.25, "count": 44, "documents": f"{_PATH}&topic=0"}],
+            }
+        ],
+        rising=[0],
+        fading=[],
+        num_documents=210,
+        method="…",
+        notes=[],
+    )
+
+    model_id: str
+    period: Period | None
+    timezone: str
+    by: str | None = None
+    buckets: list[Bucket] = Field(description="In order of group, then of period.")
+    topics: list[Series] = Field(description="Without hidden or merged topics. A hidden one's share is in no series.")
+    rising: list[int]
+    fading: list[int]
+    num_documents: int
+    method: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A period or a group, and the filter that selects it."""
+
+    name: Any
+    filters: dict[str, Any]
+
+
+def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dict[str, Any]:
+    """`Trends` as plain data, since there can be a great many points."""
+    topics, period = served.topics, query.period or (None if query.by else "week")
+    shown = np.flatnonzero(topics.shown) if query.topic is None else topics.owners[[position_of(served, query.topic)]]
+    chosen = query.model_copy(update={"topic": None}).matches(index, served)
+    groups, group_of = _groups(index, query.by)
+    needs = {
+        "no known word": index.placed,
+        "no date": (index.dates != UNDATED) | (not period),
+        f"no `{query.by}`": group_of >= 0,
+    }
+    notes = []
+    for lack, has in needs.items():
+        if left_out := np.count_nonzero(chosen & ~has):
+            notes.append(f"Documents that are left out for having {lack}: {left_out:,}.")
+        chosen &= has
+    rows = np.flatnonzero(chosen)
+    present, group_of = np.unique(group_of[rows], return_inverse=True)
+    groups, most = [groups[at] for at in present], min(_MOST_BUCKETS, _MOST_POINTS // len(topics))
+    periods, period_of = _periods(index.dates[rows], period, query, most)
+    if len(groups) * len(periods) > most:
+        detail = f"That makes over {most:,} periods and groups. Narrow it with `from` and `to`, or take a longer"
+        raise ApiError(422, "too_many_points", f"{detail} `period`, or a `by` with fewer values.")
+
+    buckets, strongest, count = (
+        group_of * len(periods) + period_of,
+        index.strongest(topics)[rows],
+        len(groups) * len(periods),
+    )
+
+    def tally_of(block: slice) -> Tally:
+        own = strongest[block]
+        if served.model.algorithm.has_shares:
+            return Tally.of(topics.pool(index.values(rows[block])), own, buckets[block], count)
+        return Tally.of(np.equal.outer(own, range(len(topics))).astype(np.float32), own, buckets[block], count)
+
+    tally = reduce(add, map(tally_of, index.blocks(rows)))
+    directions = tally.regrouped(np.arange(count) % max(1, len(periods)), len(periods)).directions().tolist()
+    shared = {"from": query.since, "to": query.to, "q": query.q} | query.wanted_fields
+    parts = list(product(groups, periods))
+    paths = [_path(served.id, shared | group.filters | span.filters) for group, span in parts]
+    return {
+        "model_id": served.id,
+        "period": period,
+        "timezone": query.timezone,
+        "by": query.by,
+        "buckets": [
+            {"period": span.name, "group": group.name, "num_documents": size, "documents": path}
+            for (group, span), size, path in zip(parts, tally.sizes.tolist(), paths, strict=True)
+        ],
+        "topics": [
+            {
+                "id": topics.ids[at],
+                "label": topics.labels[at],
+                "direction": _DIRECTIONS[directions[at]] if period else None,
+                "points": points,
+            }
+            for at, points in zip(shown, _points(tally, shown, topics.ids, paths), strict=True)
+        ],
+        "rising": [topics.ids[at] for at in shown if directions[at] > 0],
+        "fading": [topics.ids[at] for at in shown if directions[at] < 0],
+        "num_documents": len(rows),
+        "method": METHOD
+        + " This model has no θ, so a document counts wholly for its strongest topic."
+        * (not served.model.algorithm.has_shares),
+        "notes": notes,
+    }
+
+
+def _groups(index: DocumentIndex, by: str | None) -> tuple[list[_Part], Ints]:
+    if by is None:
+        return [_Part(None, {})], np.zeros(len(index.alive), np.int64)
+    fields = index.fields(by)
+    numbers = {value: at for at, value in enumerate(sorted({value for field in fields for value in field.numbers}))}
+    codes = [np.array([*map(numbers.get, field.numbers), -1])[field.codes] for field in fields]
+    return [_Part(value, {by: value}) for value in numbers], np.concatenate(codes)
+
+
+def _periods(dates: Ints, period: Period | None, query: TrendsQuery, most: int) -> tuple[list[_Part], Ints]:
+    if period is None or not len(dates):
+        return [_Part(None, {})], np.zeros(len(dates), np.int64)
+    first, last = as_moment(int(dates.min())), as_moment(int(dates.max()))
+    try:
+        starts = list(islice(period_starts(first, last, period, ZoneInfo(query.timezone)), most + 2))
+    except (OverflowError, ValueError) as error:
+        detail = f"Dates run from the year {first.year} to {last.year}. Leave out the stray ones with `from` and `to`."
+        raise ApiError(422, "too_many_points", detail) from error
+    spans = [(day, start, end - timedelta(microseconds=1)) for (day, start), (_, end) in pairwise(starts)]
+    parts = [
+        _Part(day, {"from": max(start, query.since or start), "to": min(end, query.to or end)})
+        for day, start, end in spans
+    ]
+    return parts, np.searchsorted([as_microseconds(start) for _, start in starts], dates, side="right") - 1
+
+
+def _path(model_id: str, filters: dict[str, Any]) -> str:
+    given = {name: value for name, value in filters.items() if value is not None}
+    given |= {name: given[name].isoformat().replace("+00:00", "Z") for name in ("from", "to") if name in given}
+    return f"/models/{model_id}/documents?{urlencode(given, doseq=True, safe=':')}"
+
+
+def _points(tally: Tally, shown: Ints, ids: list[int], paths: list[str]) -> Iterator[list[dict[str, Any]]]:
+    """orjson writes the NaN of an empty bucket as null."""
+    shares, lowers, uppers = (
+        np.where(tally.sizes[:, None], values, np.nan).T for values in (tally.shares, *tally.intervals())
+    )
+    for at in shown:
+        columns = (shares[at].tolist(), lowers[at].tolist(), uppers[at].tolist(), tally.counts[:, at].tolist(), paths)
+        suffix = f"&topic={ids[at]}"
+        yield [
+            {"share": share, "lower": lower, "upper": upper, "count": count, "documents": path + suffix}
+            for share, lower, upper, count, path in zip(*columns, strict=True)
+        ]

@@ -1,0 +1,113 @@
+"""A document as a bag of hashed terms, by which it is compared with others.
+
+A vocabulary lacks the rare names that tie a story to its follow-up, and every word that is newer than the model.
+Hashes have no such gaps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from core.arrays import Bools, Floats, Ints, offsets_of
+from core.corpus import Corpus
+from core.features.tfidf import tfidf
+from core.parallel import Threads, row_blocks
+from core.text.boilerplate import term_digests
+
+_COUNT_BITS = 11
+BUCKETS = 1 << 32 - _COUNT_BITS
+_SHORT, _LONG = 10, 60
+_SHORT_OVERLAP, _LONG_OVERLAP, _CONTAINED = 0.85, 0.65, 0.9
+"""The share of its distinct terms that makes a document a copy, by how many it has."""
+
+
+def buckets_of(terms: Sequence[str]) -> NDArray[np.int32]:
+    return (term_digests(terms) % np.uint64(BUCKETS)).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Bags:
+    entries: NDArray[np.uint32]
+    """A term's bucket, above its count."""
+    offsets: Ints
+
+    @classmethod
+    def of_terms(cls, terms: Sequence[str], corpus: Corpus, threads: Threads) -> "Bags":
+        buckets = buckets_of(terms)
+
+        def pack(rows: slice) -> tuple[NDArray[np.uint32], Ints]:
+            block = corpus.span(rows)
+            counts = Corpus(buckets[block.words], block.offsets, BUCKETS).bag_of_words()
+            capped = np.minimum(counts.data, (1 << _COUNT_BITS) - 1).astype(np.uint32)
+            return counts.indices.astype(np.uint32) << _COUNT_BITS | capped, np.diff(counts.indptr)
+
+        entries, lengths = zip(*threads.map(pack, row_blocks(corpus.offsets, 100_000)), strict=True)
+        return cls(np.concatenate(entries), offsets_of(np.concatenate(lengths)))
+
+    @classmethod
+    def from_bytes(cls, rows: Sequence[bytes]) -> "Bags":
+        return cls(np.frombuffer(b"".join(rows), "<u4"), offsets_of(np.fromiter(map(len, rows), np.int64) // 4))
+
+    def to_bytes(self, rows: slice) -> list[bytes]:
+        edges = self.offsets[rows.start : rows.stop + 1]
+        content, cuts = self.entries[edges[0] : edges[-1]].astype("<u4").tobytes(), (4 * (edges - edges[0])).tolist()
+        return [content[cuts[row] : cuts[row + 1]] for row in range(len(cuts) - 1)]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def counts(self) -> csr_array:
+        """Documents × `BUCKETS`."""
+        values, columns = self.entries & (1 << _COUNT_BITS) - 1, self.entries >> _COUNT_BITS
+        starts = self.offsets.astype(np.int32) if len(values) < 2**31 else self.offsets
+        return csr_array((values.astype(np.float32), columns.view(np.int32), starts), shape=(len(self), BUCKETS))
+
+    def compact(self) -> tuple[Ints, csr_array]:
+        """The buckets in use, and documents × those."""
+        counts = self.counts()
+        buckets, columns = np.unique(counts.indices, return_inverse=True)
+        return buckets, csr_array(
+            (counts.data, columns.astype(np.int32), counts.indptr), shape=(len(self), len(buckets))
+        )
+
+    def overlaps(self) -> tuple[Floats, Floats]:
+        """How many distinct terms each pair shares, and how many each document has."""
+        present = self.compact()[1].sign()
+        return (present @ present.T).toarray(), np.diff(self.offsets).astype(np.float32)
+
+    def copies(self) -> Bools:
+        """For each pair, whether one is the other edited or cut short."""
+        shared, sizes = self.overlaps()
+        smaller, larger = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)
+        edited = shared >= np.interp(smaller, (_SHORT, _LONG), (_SHORT_OVERLAP, _LONG_OVERLAP)) * larger
+        are_copies: Bools = (smaller > 0) & (edited | ((shared >= _CONTAINED * smaller) & (smaller >= 3 * _SHORT)))
+        return are_copies
+
+
+class Postings:
+    """For each term, the documents that hold it. Their weights have no IDF, so they stand as the corpus changes."""
+
+    def __init__(self, bags: Bags) -> None:
+        self._by_term = csr_array(tfidf(bags.counts(), np.ones(BUCKETS, np.float32)).T)
+
+    @property
+    def nbytes(self) -> int:
+        return 8 * self._by_term.nnz + 4 * BUCKETS
+
+    def of(self, buckets: Ints) -> csr_array:
+        """Those terms × documents."""
+        return self._by_term[buckets]
+
+
+def first_unlike(alike: Bools, count: int, barred: Bools | None = None) -> list[int]:
+    """The first `count` rows that are not `barred` and not like an earlier choice."""
+    chosen: list[int] = []
+    out = np.zeros(len(alike), np.bool_) if barred is None else barred.copy()
+    for row in range(len(alike)):
+        if not out[row] and len(chosen) < count:
+            chosen.append(row)
+            out |= alike[row]
+    return chosen

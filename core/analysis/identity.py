@@ -1,0 +1,72 @@
+"""Giving a fit's topics their ids and names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.analysis.labels import name_topics
+from core.analysis.parent import Parent
+from core.analysis.succession import Changes, NewIds, document_flows, succeed, telling_words
+from core.arrays import Floats, Ints
+from core.start import Start
+from core.topics import Topics
+
+
+@dataclass(frozen=True)
+class Identity:
+    ids: list[int]
+    labels: list[str]
+    named: list[int]
+    """The positions of topics whose label the caller gave."""
+    changes: Changes | None
+
+
+def identify(
+    topics: Topics,
+    vocabulary: list[str],
+    strongest: Ints,
+    classes: list[str] | None,
+    start: Start | None,
+    parent: Parent | None,
+    new_ids: NewIds,
+) -> Identity:
+    """`classes` names every topic of a classifier."""
+    names = dict(enumerate(classes or ())) | {seed.topic: seed.label for seed in (start.seeds if start else ())}
+    if parent is None:
+        ids = new_ids(len(topics))
+        return Identity(
+            ids, name_topics(topics, vocabulary, ids, [names.get(at) for at in range(len(ids))]), sorted(names), None
+        )
+
+    old = parent.model.manifest
+    shape, was_trained = (len(old.topic_ids), len(topics)), np.isnan(parent.novelty)
+    flows = document_flows(
+        np.where(was_trained if was_trained.any() else parent.explained, parent.tags, -1), strongest, shape
+    )
+    similarities = _similarities(topics, vocabulary, parent, flows)
+    for before in old.named:  # What the caller calls by one name is one topic, however its words have moved.
+        for now in (now for now, name in names.items() if name == old.topic_labels[before]):
+            similarities[before], similarities[:, now] = 0, 0
+            similarities[before, now] = 1
+        if classes and old.topic_labels[before] not in classes:
+            similarities[before] = 0
+    # A new topic's documents that came after the parent were never tagged with conviction, so they make no split.
+    from_old = np.bincount(strongest[strongest >= 0], minlength=len(topics)).astype(np.float64)
+    ids, changes = succeed(parent.id, old.topic_ids, old.topic_labels, similarities, flows, from_old, new_ids)
+
+    inherited = dict(zip(old.topic_ids, old.topic_labels, strict=True))
+    named_ids = {old.topic_ids[before] for before in old.named}
+    given = [names.get(at) or inherited.get(topic_id) for at, topic_id in enumerate(ids)]
+    named = [at for at, topic_id in enumerate(ids) if at in names or topic_id in named_ids]
+    return Identity(ids, name_topics(topics, vocabulary, ids, given), named, changes)
+
+
+def _similarities(topics: Topics, vocabulary: list[str], parent: Parent, flows: Floats) -> Floats:
+    """Old × new: by their words or, where the documents are vectors alone, by the documents that they share."""
+    if len(vocabulary) > 1 and parent.model.manifest.vocabulary_size > 1:
+        cosines: Floats = (
+            parent.over_vocabulary(telling_words(parent.model.topics), vocabulary) @ telling_words(topics).T
+        )
+        return cosines.astype(np.float64)
+    shared: Floats = flows / np.sqrt(np.maximum(np.outer(flows.sum(axis=1), flows.sum(axis=0)), 1))
+    return shared

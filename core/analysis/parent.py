@@ -1,0 +1,59 @@
+"""What a retrain knows of the model that it follows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Bools, Floats, Ints
+from core.model import Model
+from core.parallel import Threads, row_blocks
+from core.text.survey import Survey
+
+_NOVEL = 0.9
+_BLOCK_TOKENS = 500_000
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The arrays have a row for each document of the retrain."""
+
+    id: str
+    model: Model
+    tags: Ints
+    """The position of its strongest topic in the parent, or -1."""
+    novelty: Floats
+    """NaN where the parent was trained on it."""
+    known: Bools
+    """Whether those two are filled in."""
+
+    def completed(self, survey: Survey, vectors: Floats | None, threads: Threads) -> "Parent":
+        """With the parent's reading of the documents that it had not met."""
+        if self.known.all():
+            return self
+        tags, novelty, missing = self.tags.copy(), self.novelty.copy(), np.flatnonzero(~self.known)
+        encoded = self.model.pipeline.encode_survey(survey).select(~self.known)
+        for block in row_blocks(encoded.corpus.offsets, _BLOCK_TOKENS):
+            rows = missing[block]
+            own = vectors[rows] if vectors is not None and self.model.manifest.vector_size else None
+            found = self.model.read(encoded.span(block), threads, own)
+            tags[rows], novelty[rows] = found.prediction.strongest, found.novelty
+        return replace(self, tags=tags, novelty=novelty, known=np.ones_like(self.known))
+
+    @property
+    def explained(self) -> Bools:
+        return (self.tags >= 0) & ~(self.novelty > _NOVEL)
+
+    def topics_to_add(self, training: Bools) -> int:
+        """One for each topic's worth of new documents that are novel, beyond what chance would give."""
+        new = self.novelty[training & ~np.isnan(self.novelty)]
+        by_chance = (1 - _NOVEL) * len(new)
+        excess = np.count_nonzero(new > _NOVEL) - 2 * by_chance - 3 * by_chance**0.5
+        return max(0, int(excess / training.sum() * len(self.model.topics) + 0.75))
+
+    def over_vocabulary(self, matrix: Floats, vocabulary: list[str]) -> Floats:
+        """A matrix of the parent's, topics × words, with its columns moved to another vocabulary."""
+        numbers = {word: number for number, word in enumerate(self.model.pipeline.vocabulary)}
+        sources = np.array([numbers.get(word, -1) for word in vocabulary], np.int64)
+        moved = np.zeros((len(matrix), len(vocabulary)), np.float32)
+        moved[:, sources >= 0] = matrix[:, sources[sources >= 0]]
+        return moved

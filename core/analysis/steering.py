@@ -1,0 +1,93 @@
+"""Working out a `Start` from a parent model and from seed words, in one way for every algorithm.
+
+The parent's topics come first, then seeded ones, and then free ones. The first two kinds stand still while k-means
+places the free ones, which so end up where the others explain least.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from core.algorithm import Task
+from core.analysis.parent import Parent
+from core.analysis.seeds import FoundSeed, seed_documents
+from core.arrays import Floats, Ints
+from core.kmeans.hierarchy import merged_labels, ward_merges
+from core.kmeans.lloyd import cluster_means
+from core.kmeans.starts import kmeans
+from core.lda.warm_start import document_points
+from core.point_algorithm import count_words
+from core.points import Distances
+from core.start import Seed, Start
+
+_CLUSTERING: dict[str, Any] = {"restarts": 8, "iterations": 30, "tolerance": 1e-2}
+
+
+def plan_start(
+    task: Task, num_topics: int, parent: Parent | None, found: Sequence[FoundSeed], vocabulary: list[str]
+) -> Start:
+    corpus, training = task.inputs.corpus, task.training
+    labels = parent.model.labels if parent else []
+    fresh = [seed for seed in found if seed.label not in labels]
+    num_old = min(len(labels), num_topics - len(fresh))
+    slots: Ints = np.arange(len(labels))  # Where each of the parent's topics goes.
+    topics = parent.tags.copy() if parent and num_old else np.full(len(corpus), -1)
+    explained = np.where(parent.explained & training, topics, -1) if parent else topics.copy()
+
+    points: Floats | None = None
+    if not num_old == len(labels) == num_topics or (topics[training] < 0).any():
+        own_points = task.inputs.points
+        if isinstance(own_points, np.ndarray) and own_points.shape[1]:
+            points = own_points
+        else:
+            points = document_points(corpus, training, num_topics, task.random(), task.threads)
+        if 0 < num_old < len(labels):
+            sizes = np.bincount(explained[explained >= 0], minlength=len(labels))
+            slots = merged_labels(ward_merges(cluster_means(points, explained, len(labels)), sizes), num_old)
+            topics, explained = (np.where(tags < 0, -1, slots[tags]) for tags in (topics, explained))
+    old_topics = topics.copy()
+
+    seeds: list[Seed] = []
+    for seed in found:
+        own = num_old + fresh.index(seed) if seed in fresh else int(slots[labels.index(seed.label)])
+        if own >= num_topics or any(other.topic == own for other in seeds):
+            continue
+        unclaimed = training & ~np.any([other.documents for other in seeds], axis=0)
+        documents = seed_documents(corpus, seed.words, unclaimed, int(training.sum()) // (2 * num_topics))
+        seeds.append(Seed(seed.label, own, seed.words, documents))
+        if own >= num_old:
+            explained[documents] = topics[documents] = own
+
+    if points is not None:
+        nearest = _nearest(task, points, cluster_means(points, explained, num_old + len(fresh)), num_topics)
+        topics = np.where((topics < 0) | ((topics < num_old) & (nearest >= num_old)), nearest, topics)
+    _fill_empty(topics, task, num_topics)
+
+    counts: Floats = count_words(corpus, np.where(training, topics, -1), num_topics).astype(np.float32)
+    weights, alpha, priors = np.zeros_like(counts), None, parent.model.manifest.priors if parent else None
+    if parent and num_old:
+        inherited, into = parent.model.topics, np.equal.outer(range(num_old), slots).astype(np.float32)
+        tokens = inherited.shares[:, None] * parent.model.manifest.num_tokens
+        counts[:num_old] = into @ parent.over_vocabulary(inherited.phi * tokens, vocabulary)
+        weights[:num_old] = into @ parent.over_vocabulary(inherited.weights, vocabulary)
+        if priors:
+            alpha = np.append(into @ np.array(priors.alpha), np.full(num_topics - num_old, np.median(priors.alpha)))
+    return Start(
+        topics, (topics == old_topics) & (topics >= 0), counts, weights, seeds, alpha, priors.beta if priors else None
+    )
+
+
+def _nearest(task: Task, points: Floats, centres: Floats, count: int) -> Ints:
+    if len(centres) < count:
+        free = kmeans(points[task.training], count, task.random(), task.threads, fixed=centres, **_CLUSTERING)
+        centres = free.centres
+    nearest: Ints = Distances(centres)(points).argmin(axis=1)
+    return nearest
+
+
+def _fill_empty(topics: Ints, task: Task, count: int) -> None:
+    """Each topic with no document takes one from the largest."""
+    rows = np.flatnonzero(task.training)
+    for empty in np.flatnonzero(np.bincount(topics[rows], minlength=count) == 0):
+        topics[rows[topics[rows] == np.bincount(topics[rows]).argmax()][-1]] = empty
