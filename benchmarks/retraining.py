@@ -95,6 +95,6 @@ def measure_steps(dataset: Dataset) -> Iterator[Row]:
             yield {
                 "Corpus": dataset.name,
                 "Algorithm": algorithm,
-                "Steps in standard errors: RMS, largest": f"{np.sqrt(np.mean(steps**2)):.2f}, {np.abs(steps).max():.1f}",
+                "Standard errors apart: RMS, most": f"{np.sqrt(np.mean(steps**2)):.2f}, {np.abs(steps).max():.1f}",
                 "Called rising or fading, of 20": len(trends["rising"] + trends["fading"]),
             }

@@ -69,6 +69,12 @@ class Corpus:
             Corpus(self.words[is_second], offsets_of(lengths // 2), self.vocabulary_size),
         )
 
+    def holding(self, words: Ints) -> Bools:
+        """The documents that have any of these words."""
+        holders = np.zeros(len(self), np.bool_)
+        holders[self.offsets.searchsorted(np.flatnonzero(np.isin(self.words, words)), side="right") - 1] = True
+        return holders
+
     def word_counts(self) -> NDArray[np.int64]:
         counts = np.zeros(self.vocabulary_size, np.int64)
         np.add.at(counts, self.words, 1)  # bincount would first copy every token to 64 bits.

@@ -20,7 +20,7 @@ from core.text.terms import Document
 from core.topics import Topics
 
 FEWEST_WORDS = 2
-_FOREIGN_QUANTILE, _FOREIGN_SHARE = 0.02, 0.3
+_FOREIGN_QUANTILE, _FOREIGN_SHARE = 0.02, 0.55
 """A document fits nothing if it fits worse than all but that share of typical ones, and this share of their median."""
 
 
@@ -92,5 +92,5 @@ class Model:
 
 
 def document_fits(encoded: Encoded, fits: Floats) -> Floats:
-    """An unknown word is one on which the topics gain nothing."""
-    return fits * encoded.coverage
+    """A known word is worth one nat, and what the topics gain on it. An unknown word is worth nothing."""
+    return (fits + 1) * encoded.coverage

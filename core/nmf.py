@@ -25,8 +25,8 @@ from core.topics import WORD_WEIGHTS
 _RESTART_BUDGET, _MOST_USUAL_RESTARTS = 4_000_000, 4
 """Non-zero values × topics, over all runs."""
 _TRIAL_ITERATIONS = 4
-_SEED_FLOOR = 0.5
-"""Seed words make up at least this much of their topic's length."""
+_SEED_FLOOR = 0.8
+"""The mean of a seed's documents makes up at least this much of its topic."""
 
 
 class NmfParams(Options):
@@ -112,8 +112,8 @@ def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> F
     )
     components = unit_rows(np.where(inherited.any(axis=1, keepdims=True), inherited, means))
     floors = np.zeros_like(components)
-    for seed in start.seeds:
-        floors[seed.topic, seed.words] = _SEED_FLOOR * unit_rows(column_means(matrix)[None, seed.words])
+    for seed in (seed for seed in start.seeds if seed.documents.any()):
+        floors[seed.topic] = _SEED_FLOOR * unit_rows(column_means(matrix[seed.documents[task.training]])[None])
     return factorise(
         matrix,
         components,

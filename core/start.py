@@ -1,6 +1,6 @@
 """Where a fit begins, when a parent model or seed words say so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.arrays import Bools, Floats, Ints
 
@@ -19,7 +19,7 @@ class Start:
     topics: Ints
     """Each document's first topic. Every topic has a training document."""
     settled: Bools
-    """Documents that readers already know under that topic."""
+    """Documents that should keep it unless the evidence is clear, such as those that readers know under it."""
     word_counts: Floats
     """Topics × vocabulary: roughly how often each topic used each word."""
     word_weights: Floats
@@ -27,3 +27,7 @@ class Start:
     seeds: list[Seed]
     alpha: Floats | None = None
     beta: float | None = None
+
+    def select(self, rows: Bools) -> "Start":
+        seeds = [replace(seed, documents=seed.documents[rows]) for seed in self.seeds]
+        return replace(self, topics=self.topics[rows], settled=self.settled[rows], seeds=seeds)

@@ -18,7 +18,7 @@ from app.tables import aliases, models
 from core.options import Options
 
 _NAME, _RESERVED = re.compile(r"\w[\w.-]{0,99}"), re.compile(r"[0-9a-f]{24}|import")
-_VIEWS = select(aliases, models.c.lineage_id).join_from(aliases, models)
+_VIEWS = select(aliases, models.c.lineage_id).join_from(aliases, models, models.c.id == aliases.c.model_id)
 
 router = APIRouter(prefix="/aliases", tags=["Aliases"])
 

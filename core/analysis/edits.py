@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, StrictBool
 
 from core.algorithm import Prediction
-from core.analysis.labels import word_names
+from core.analysis.labels import label_words, word_names
 from core.analysis.seeds import Label
 from core.arrays import Floats, Ints
 from core.model import Model
@@ -104,9 +104,7 @@ class EditedTopics:
 
     def _automatic_label(self, position: int) -> str:
         label, barred = self._model.labels[position], self.barred[position]
-        if position in self._model.manifest.named or barred.isdisjoint(
-            label.casefold().replace(" vs ", ", ").split(", ")
-        ):
+        if position in self._model.manifest.named or barred.isdisjoint(label_words(label.casefold())):
             return label
         offers = word_names(self._model.topics, self._model.pipeline.vocabulary, position, barred)
         return next((offer for offer in offers if offer not in self._model.labels), f"Topic {self.ids[position]}")

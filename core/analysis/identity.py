@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.labels import name_topics
+from core.analysis.labels import label_words, name_topics
 from core.analysis.parent import Parent
 from core.analysis.succession import Changes, NewIds, document_flows, succeed, telling_words
 from core.arrays import Floats, Ints
@@ -54,8 +54,13 @@ def identify(
     from_old = np.bincount(strongest[strongest >= 0], minlength=len(topics)).astype(np.float64)
     ids, changes = succeed(parent.id, old.topic_ids, old.topic_labels, similarities, flows, from_old, new_ids)
 
-    inherited = dict(zip(old.topic_ids, old.topic_labels, strict=True))
-    named_ids = {old.topic_ids[before] for before in old.named}
+    # A label does not outlive its words, which may have gone with a document that was taken down.
+    named_ids, known = {old.topic_ids[before] for before in old.named}, set(vocabulary)
+    inherited = {
+        topic_id: label
+        for topic_id, label in zip(old.topic_ids, old.topic_labels, strict=True)
+        if topic_id in named_ids or all(word in known or known.issuperset(word.split()) for word in label_words(label))
+    }
     given = [names.get(at) or inherited.get(topic_id) for at, topic_id in enumerate(ids)]
     named = [at for at, topic_id in enumerate(ids) if at in names or topic_id in named_ids]
     return Identity(ids, name_topics(topics, vocabulary, ids, given), named, changes)

@@ -10,17 +10,19 @@ from core.metrics.report import TopicDiagnostics
 
 Junk = Literal["empty", "few_documents", "vague", "incoherent"]
 
-_EMPTY, _FEW, _VAGUE = 0.02, 0.02, 0.4
+_EMPTY, _FEW, _VAGUE = 0.02, 0.05, 0.5
 """Of a usual topic's share, documents and distance from the corpus."""
-_FEWEST_DOCUMENTS, _LEAST_USUAL_DOCUMENTS = 3, 15
-_NPMI_SHORTFALL = 0.15
+_FEWEST_DOCUMENTS, _LEAST_USUAL_DOCUMENTS = 5, 15
+_NPMI_SHORTFALL, _C_V_SHARE = 0.1, 0.6
 
 
 def find_junk(per_topic: Sequence[TopicDiagnostics], effective_documents: Floats) -> list[Junk | None]:
     """Each is judged beside the model's other topics, since the scales differ from corpus to corpus."""
     documents = float(np.median(effective_documents))
-    distance = float(np.median([topic.corpus_distance or 0 for topic in per_topic]))
-    npmi = float(np.median([topic.npmi or 0 for topic in per_topic]))
+    distance, npmi, c_v = (
+        float(np.median([getattr(topic, name) or 0 for topic in per_topic]))
+        for name in ("corpus_distance", "npmi", "c_v")
+    )
 
     def judge(topic: TopicDiagnostics, own_documents: float) -> Junk | None:
         if topic.share < _EMPTY / len(per_topic):
@@ -29,6 +31,8 @@ def find_junk(per_topic: Sequence[TopicDiagnostics], effective_documents: Floats
             return "few_documents"
         if (topic.corpus_distance or 0) < _VAGUE * distance:
             return "vague"
-        return "incoherent" if (topic.npmi or 0) < min(0.0, npmi - _NPMI_SHORTFALL) else None
+        # A small topic's words may well never stand side by side, but they do share documents.
+        is_incoherent = (topic.npmi or 0) < min(0.0, npmi - _NPMI_SHORTFALL) and (topic.c_v or 0) < _C_V_SHARE * c_v
+        return "incoherent" if is_incoherent else None
 
     return list(map(judge, per_topic, effective_documents.tolist()))

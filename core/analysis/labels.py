@@ -39,6 +39,10 @@ def word_names(topics: Topics, vocabulary: Sequence[str], topic: int, barred: Co
         yield f"{name} vs {', '.join(opposite)}" if opposite else name
 
 
+def label_words(label: str) -> list[str]:
+    return label.replace(" vs ", ", ").split(", ")
+
+
 def _unlike(words: Iterator[str]) -> Iterator[str]:
     """Without "awards" after "award", or "minister" after "prime minister"."""
     seen: list[str] = []

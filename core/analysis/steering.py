@@ -1,7 +1,7 @@
 """Working out a `Start` from a parent model and from seed words, in one way for every algorithm.
 
-The parent's topics come first, then seeded ones, and then free ones. The first two kinds stand still while k-means
-places the free ones, which so end up where the others explain least.
+The parent's topics come first, then seeded ones, and then free ones. The parent's stand still while k-means
+places the free ones, which so end up where it explains least.
 """
 
 from collections.abc import Sequence
@@ -60,7 +60,8 @@ def plan_start(
             explained[documents] = topics[documents] = own
 
     if points is not None:
-        nearest = _nearest(task, points, cluster_means(points, explained, num_old + len(fresh)), num_topics)
+        centres = cluster_means(points, explained, num_old + len(fresh))
+        nearest = _nearest(task, points, centres, num_old, num_topics, seeds)
         topics = np.where((topics < 0) | ((topics < num_old) & (nearest >= num_old)), nearest, topics)
     _fill_empty(topics, task, num_topics)
 
@@ -73,16 +74,22 @@ def plan_start(
         weights[:num_old] = into @ parent.over_vocabulary(inherited.weights, vocabulary)
         if priors:
             alpha = np.append(into @ np.array(priors.alpha), np.full(num_topics - num_old, np.median(priors.alpha)))
-    return Start(
-        topics, (topics == old_topics) & (topics >= 0), counts, weights, seeds, alpha, priors.beta if priors else None
-    )
+    # Beside a new beat, the documents that do not mention it are held where they start.
+    settled = (topics == old_topics) | (bool(fresh) & ~np.isin(topics, [seed.topic for seed in seeds]))
+    return Start(topics, settled, counts, weights, seeds, alpha, priors.beta if priors else None)
 
 
-def _nearest(task: Task, points: Floats, centres: Floats, count: int) -> Ints:
-    if len(centres) < count:
-        free = kmeans(points[task.training], count, task.random(), task.threads, fixed=centres, **_CLUSTERING)
-        centres = free.centres
-    nearest: Ints = Distances(centres)(points).argmin(axis=1)
+def _nearest(task: Task, points: Floats, centres: Floats, num_old: int, count: int, seeds: list[Seed]) -> Ints:
+    """Free topics are placed as if the seeded ones were not there, or a beat would be left to cover its whole desk."""
+    if num_free := count - len(centres):
+        fixed, rows = centres[:num_old], task.training & ~np.any([seed.documents for seed in seeds], axis=0)
+        rows = rows if rows.sum() >= num_old + num_free else task.training
+        free = kmeans(points[rows], num_old + num_free, task.random(), task.threads, fixed=fixed, **_CLUSTERING)
+        centres = np.concatenate([centres, free.centres[num_old:]])
+    distances = Distances(centres)(points)
+    for seed in (seed for seed in seeds if seed.topic >= num_old and num_old + num_free):
+        distances[~task.inputs.corpus.holding(seed.words), seed.topic] = np.inf
+    nearest: Ints = distances.argmin(axis=1)
     return nearest
 
 

@@ -107,11 +107,13 @@ class Gmm(PointAlgorithm[GmmParams]):
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
         runs = task.random().spawn(self.params.restarts)
 
+        seeded = [seed.topic for seed in task.start.seeds] if task.start else []
+
         def run(number: int) -> MixtureFit:
             tick = part_of(task.tick, number, len(runs))
             start = self._start(task, points, num_topics, runs[number], part_of(tick, 0, 2))
             self.params = _resolved(self.params, task, points, start, _GIVEN_SHARE)
-            return _fit(points, start, self.params, task.threads, part_of(tick, 1, 2))
+            return _fit(points, start, self.params, task.threads, part_of(tick, 1, 2), seeded)
 
         best = max(map(run, range(len(runs))), key=lambda fit: fit.log_likelihood)
         mixture = best.mixture
@@ -165,7 +167,9 @@ def _resolved(params: GmmParams, task: Task, points: Points, start: Clustering, 
     return params.model_copy(update={"regularization": max(variance / points.shape[1], SMALLEST_VARIANCE)})
 
 
-def _fit(points: Points, start: Clustering, params: GmmParams, threads: Threads, tick: Tick) -> MixtureFit:
+def _fit(
+    points: Points, start: Clustering, params: GmmParams, threads: Threads, tick: Tick, seeded: Sequence[int] = ()
+) -> MixtureFit:
     count, regularization = len(start.centres), params.regularization or 0
     parts = cut(points, count * (points.shape[1] // 8 + 1 if params.covariance == "full" else 1))
     labels = np.split(start.labels, np.cumsum([num_rows(part) for part in parts]))
@@ -174,4 +178,13 @@ def _fit(points: Points, start: Clustering, params: GmmParams, threads: Threads,
         return Moments.of(parts[block], np.equal.outer(labels[block], range(count)) * 1.0, params.covariance)
 
     mixture = reduce(add, threads.map(moments, range(len(parts)))).maximise(params.covariance, regularization)
-    return expectation_maximisation(parts, mixture, regularization, params.iterations, params.tolerance, threads, tick)
+    return expectation_maximisation(
+        parts,
+        mixture,
+        regularization,
+        params.iterations,
+        params.tolerance,
+        threads,
+        tick,
+        {k: start.centres[k] for k in seeded},
+    )

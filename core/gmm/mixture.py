@@ -5,7 +5,7 @@ E: r_ik ∝ π_k N(x_i | μ_k, Σ_k).    M: n_k = Σ_i r_ik, π_k = n_k / n, μ_
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
@@ -83,13 +83,19 @@ class Moments:
             second = np.stack([_scatter(points, column) for column in shares.T])
         return cls(shares.sum(axis=0), first, second, log_likelihood)
 
-    def maximise(self, covariance: Covariance, regularization: float) -> Mixture:
+    def maximise(
+        self, covariance: Covariance, regularization: float, pinned: Mapping[int, Floats] | None = None
+    ) -> Mixture:
+        """The components in `pinned` keep those means."""
         sizes = self.sizes + 1e-14  # A component that has lost every point keeps a finite mean.
-        means = self.first / sizes[:, None]
+        centroids = self.first / sizes[:, None]
+        means = np.array([(pinned or {}).get(k, centroid) for k, centroid in enumerate(centroids)])
         if covariance == "full":
-            spreads = self.second / sizes[:, None, None] - means[:, :, None] * means[:, None, :]
-            return Mixture(sizes / sizes.sum(), means, spreads + regularization * np.eye(means.shape[1]))
-        spreads = np.maximum(self.second / sizes[:, None] - np.square(means), 0) + regularization
+            outer = np.einsum("ki,kj->kij", *[centroids - means] * 2) - np.einsum("ki,kj->kij", centroids, centroids)
+            spreads = self.second / sizes[:, None, None] + outer + regularization * np.eye(means.shape[1])
+            return Mixture(sizes / sizes.sum(), means, spreads)
+        spreads = np.maximum(self.second / sizes[:, None] - np.square(centroids), 0) + np.square(centroids - means)
+        spreads += regularization
         return Mixture(sizes / sizes.sum(), means, spreads if covariance == "diag" else spreads.mean(axis=1))
 
 
@@ -114,6 +120,7 @@ def expectation_maximisation(
     tolerance: float,
     threads: Threads,
     tick: Tick = unreported,
+    pinned: Mapping[int, Floats] | None = None,
 ) -> MixtureFit:
     """Converged, once an iteration changes the mean log-likelihood by less than `tolerance`."""
     covariance = COVARIANCE_KINDS[mixture.covariances.ndim - 1]
@@ -129,7 +136,7 @@ def expectation_maximisation(
             return MixtureFit(mixture, trace, moments.log_likelihood / num_points, reason)
         trace.append(moments.log_likelihood / num_points)
         tick(len(trace) / iterations)
-        mixture = moments.maximise(covariance, regularization)
+        mixture = moments.maximise(covariance, regularization, pinned)
         if len(trace) > 1 and abs(trace[-1] - trace[-2]) < tolerance:
             reason = StopReason.CONVERGED
         elif len(trace) == iterations:

@@ -1,6 +1,5 @@
 """Latent Dirichlet allocation: each document is a mixture of topics, and each topic a distribution over words."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -91,9 +90,7 @@ class LdaAlgorithm(Algorithm[LdaParams]):
                 completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
                 unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
 
-        start = task.start and replace(
-            task.start, topics=task.start.topics[counted], settled=task.start.settled[counted]
-        )
+        start = task.start and task.start.select(counted)
         fit = fit_lda(
             LdaJob(corpus, held_out, self.params, start, task.seed, threads, task.progress, score_held_out), num_topics
         )

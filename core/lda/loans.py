@@ -12,10 +12,12 @@ from core.lda.sampler import Sampler
 from core.start import Start
 
 _PLACING_SHARE = 0.5
-_SETTLED_SHARE = 0.2
+_SETTLED_SHARE = 0.15
 """Of a document's length, lent to the topic under which readers know it. A near tie then no longer flips its tag."""
 _SEED_SHARE, _LEAST_SEED_COUNT = 1.0, 10
 """Of a seed word's count in the corpus, lent to its topic."""
+_SEED_DOCUMENT_SHARE = 2
+"""Of the words of a seed's own documents. With the seed words alone, the topic takes in unrelated stories too."""
 
 
 class Loan:
@@ -49,5 +51,6 @@ class Loan:
 def seed_counts(start: Start, corpus: Corpus) -> Floats:
     counts = np.zeros_like(start.word_counts)
     for seed in start.seeds:
-        counts[seed.topic, seed.words] = _SEED_SHARE * corpus.word_counts()[seed.words] + _LEAST_SEED_COUNT
+        counts[seed.topic] = _SEED_DOCUMENT_SHARE * corpus.select(seed.documents).word_counts()
+        counts[seed.topic, seed.words] += _SEED_SHARE * corpus.word_counts()[seed.words] + _LEAST_SEED_COUNT
     return counts

@@ -70,7 +70,7 @@ class Server(Process):
 
 class Api(httpx.Client):
     def read(self, path, **params):
-        return self._json(self.get(path, params=params), 200)
+        return self._json(self.get(path, params=params or None), 200)
 
     def send_json(self, path, body, status=200):
         return self._json(self.post(path, json=body), status)
@@ -88,6 +88,15 @@ class Api(httpx.Client):
         model = self.read(path, wait=60)
         assert model["status"] == "ready", model
         return path
+
+    def retrain(self, parent, **request):
+        path = "/models/" + self.send_json("/models", {"parent": parent.rpartition("/")[2]} | request, 202)["id"]
+        assert self.read(path, wait=60)["status"] == "ready", self.read(path)
+        return path
+
+    def add_and_wait(self, corpus, model, documents):
+        self.send_json(f"{corpus}/documents", {"documents": documents})
+        eventually(lambda: self.read(model)["pending_documents"] == 0)
 
     def infer(self, model, text, **options):
         return self.send_json(f"{model}/infer", {"text": text} | options)

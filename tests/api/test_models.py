@@ -76,8 +76,8 @@ def test_topics_documents_and_metrics_agree(api, model):
     assert metrics["external"]["v_measure"] > 0.9
     assert metrics["log_likelihood"] == metrics["trace"][-1]["log_likelihood"]
     for topic, diagnostics in zip(topics, metrics["per_topic"], strict=True):
-        assert topic["label"] == ", ".join(word["word"] for word in topic["words"])
         detail, page = api.read(f"{model}/topics/{topic['id']}"), api.read(f"{model}/documents", topic=topic["id"])
+        assert set(topic["label"].split(", ")) <= {word["word"] for word in detail["words"]}
         assert detail["diagnostics"] == diagnostics
         assert page["total"] == diagnostics["num_documents"]
         assert {document["id"] for document in detail["documents"]} <= {item["id"] for item in page["items"]}
