@@ -97,6 +97,14 @@ class Postings:
     def nbytes(self) -> int:
         return 8 * self._by_term.nnz + 4 * BUCKETS
 
+    def holders(self, buckets: Ints, alive: Bools) -> Floats:
+        """How many of the `alive` documents hold each."""
+        starts = self._by_term.indptr
+        counts: Floats = (
+            starts[buckets + 1] - starts[buckets] if alive.all() else self.of(buckets).sign() @ alive.astype(np.float32)
+        )
+        return counts.astype(np.float64)
+
     def of(self, buckets: Ints) -> csr_array:
         """Those terms × documents."""
         return self._by_term[buckets]

@@ -13,7 +13,7 @@ from core.features.tfidf import tfidf
 
 _WITHOUT_TOPIC = 0.25
 """What is left of the score of a document that shares no topic, so that a true follow-up is not lost to a wrong tag."""
-_MOST_QUERY_TERMS = 500
+_MOST_QUERY_TERMS = 300
 _IDF_POWER = 1.5
 
 
@@ -25,7 +25,7 @@ class Searchable:
         self._total = sum(int(np.count_nonzero(own)) for own in alive)
 
     def idf(self, buckets: Ints) -> Floats:
-        holders = sum(postings.of(buckets).sign() @ alive.astype(np.float32) for postings, alive in self._runs)
+        holders = sum(postings.holders(buckets, alive) for postings, alive in self._runs)
         idf: Floats = np.log((2 + self._total) / (1 + holders)).astype(np.float32)
         return idf
 
