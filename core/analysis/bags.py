@@ -99,11 +99,9 @@ class Postings:
 
     def holders(self, buckets: Ints, alive: Bools) -> Floats:
         """How many of the `alive` documents hold each."""
-        starts = self._by_term.indptr
-        counts: Floats = (
-            starts[buckets + 1] - starts[buckets] if alive.all() else self.of(buckets).sign() @ alive.astype(np.float32)
-        )
-        return counts.astype(np.float64)
+        if alive.all():
+            return np.subtract(self._by_term.indptr[buckets + 1], self._by_term.indptr[buckets], dtype=np.float64)
+        return (self.of(buckets).sign() @ alive.astype(np.float32)).astype(np.float64)
 
     def of(self, buckets: Ints) -> csr_array:
         """Those terms × documents."""
