@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, FastAPI
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 from sqlalchemy import select
 
@@ -22,6 +21,7 @@ from app.schemas import example
 from app.service import Service, TheService
 from app.tables import lineages
 from app.topics import routes as topics
+from app.web.routes import serve_pages
 from core.manifest import PRODUCT_VERSION
 from core.warm_up import warm_up_inference
 
@@ -40,11 +40,6 @@ def read_health(service: TheService) -> Health:
     with service.database.read() as connection:
         connection.execute(select(lineages.c.id).limit(1))
     return Health()
-
-
-@router.get("/", include_in_schema=False)
-def home() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 def create_app(service: Service, with_worker: bool) -> FastAPI:
@@ -66,6 +61,7 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
         summary="Topic modelling for newsrooms.",
         version=PRODUCT_VERSION,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         responses=problems.DOCUMENTED,
     )
@@ -81,6 +77,7 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
         router,
     ):
         app.include_router(feature)
+    serve_pages(app)
     problems.answer_with_problems(app)
     app.add_middleware(Guard, settings=service.settings)
     if service.settings.api_key:

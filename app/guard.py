@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.errors import ApiError
 from app.problems import problem_response
 from app.settings import Settings
+from app.web.routes import ASSETS
 
 PUBLIC_PATHS = frozenset({"/", "/health", "/docs", "/openapi.json"})
 _UPLOAD_PATH = re.compile(r"/models/import|/corpora/[^/]+/files")
@@ -44,7 +45,7 @@ class Guard:
 
         try:
             self._check_sender(headers)
-            if self._key and scope["path"] not in PUBLIC_PATHS:
+            if self._key and scope["path"] not in PUBLIC_PATHS and not scope["path"].startswith(ASSETS):
                 self._check_key(headers.get(b"authorization", b""), self._key)
             self._check_size(int(headers.get(b"content-length", 0)), setting)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:

@@ -2,15 +2,19 @@
 
 import gc
 import logging
+import secrets
 import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
 
 import uvicorn
 from alembic.util import CommandError
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 from sqlalchemy.exc import DBAPIError
 from threadpoolctl import threadpool_limits
 
@@ -21,11 +25,17 @@ from app.service import Service
 from app.settings import Settings
 
 _GRACE_SECONDS = 5
+_COMPILING = "Loading kernels. A first start compiles them, which takes a little longer."
 _log = logging.getLogger("topicdesk")
 
 
 class _Server(uvicorn.Server):
-    on_started: Callable[[], None]
+    def __init__(self, service: Service, with_worker: bool, on_started: Callable[[], None]) -> None:
+        # An access log would record searches and document ids.
+        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False}
+        app = create_app(service, with_worker)
+        super().__init__(uvicorn.Config(app, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75, **quiet))
+        self.on_started = on_started
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -44,20 +54,36 @@ def run_api(
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
     def announce() -> None:
-        _log.info("Serving at %s, with the API's pages at %s/docs", url, url)
+        _log.info("Serving at %s: the workbench is there, and the API's pages at %s/docs", url, url)
         if when_serving:
             threading.Thread(target=when_serving, args=(url, settings), daemon=True).start()
 
-    app = create_app(_open_service(settings), with_worker)
-    # An access log would record searches and document ids.
-    config = uvicorn.Config(
-        app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
-    )
-    server = _Server(config)
-    server.on_started = announce
+    server = _Server(_open_service(settings), with_worker, announce)
     server.run([listener])
     if not server.started:
         sys.exit(1)
+
+
+@contextmanager
+def private_api(with_worker: bool) -> Iterator[tuple[str, str]]:
+    """A service for one command, on a free port of loopback, and the key that only that command knows."""
+    key, listener, started = secrets.token_urlsafe(), _bind("127.0.0.1", 0), threading.Event()
+    settings = _read_settings().model_copy(update={"api_key": SecretStr(key)})
+    server = _Server(_open_service(settings, logging.ERROR), with_worker, started.set)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    for waited in count():
+        if started.wait(0.5):
+            break
+        if not thread.is_alive():
+            sys.exit(1)
+        if waited == 12:
+            print(_COMPILING, file=sys.stderr)
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}", key
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 def run_worker() -> None:
@@ -90,10 +116,10 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _open_service(settings: Settings) -> Service:
+def _open_service(settings: Settings, log_level: int = logging.INFO) -> Service:
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    _log.setLevel(logging.INFO)
+    _log.setLevel(log_level)
     try:
         service = Service(settings)
         service.database.migrate()
@@ -102,5 +128,5 @@ def _open_service(settings: Settings) -> Service:
     except CommandError as error:
         sys.exit(f"The database was written by a newer Topicdesk. Upgrade this one. {error}")
     _log.info("Using %s", service.database.engine.url.set(query={}))
-    _log.info("Loading kernels. A first start compiles them, which takes a little longer.")
+    _log.info(_COMPILING)
     return service

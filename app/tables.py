@@ -188,7 +188,7 @@ document_topics = Table(
     Column("version", BigInteger, primary_key=True),
     Column("topic", Integer),  # The strongest topic's id.
     Column("weight", Double),  # It ranks a topic's documents.
-    Column("novelty", Double),  # Null for the documents of training.
+    Column("novelty", Double),  # Null for the documents of training, even once corrected.
     Column("theta", LargeBinary),  # Little-endian float32, in topic_ids order. For LSA, the scores.
     Column("terms", LargeBinary, nullable=False),  # As `Bags` packs them.
 )

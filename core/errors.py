@@ -16,5 +16,5 @@ def too_many_topics(num_topics: int, usable: int, things: str) -> InputError:
     return InputError(
         "too_many_topics",
         f"`num_topics` is {num_topics}, but the largest usable number is {usable}: that is how many {things}. Lower it,"
-        " or add documents.",
+        f" or add documents{' or `features.dimensions`' if 'features' in things else ''}.",
     )

@@ -25,8 +25,8 @@ from core.topics import WORD_WEIGHTS
 _RESTART_BUDGET, _MOST_USUAL_RESTARTS = 4_000_000, 4
 """Non-zero values × topics, over all runs."""
 _TRIAL_ITERATIONS = 4
-_SEED_FLOOR = 0.8
-"""The mean of a seed's documents makes up at least this much of its topic."""
+_SEED_FLOOR, _USUAL_TIMES = 0.8, 2
+"""What a seed's documents hold, beyond twice the usual, makes up at least this much of its topic."""
 
 
 class NmfParams(Options):
@@ -111,9 +111,15 @@ def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> F
         np.maximum(start.word_weights, 0),
     )
     components = unit_rows(np.where(inherited.any(axis=1, keepdims=True), inherited, means))
-    floors = np.zeros_like(components)
+    floors, usual = np.zeros_like(components), column_means(matrix)
+
+    def floor_of(means: Floats) -> Floats:
+        return _SEED_FLOOR * unit_rows(np.maximum(means - _USUAL_TIMES * usual, 0))
+
+    if inherited.any():  # A retrain's new topic stays with the documents that it was added for.
+        floors = floor_of(means) * ~inherited.any(axis=1, keepdims=True)
     for seed in (seed for seed in start.seeds if seed.documents.any()):
-        floors[seed.topic] = _SEED_FLOOR * unit_rows(column_means(matrix[seed.documents[task.training]])[None])
+        floors[seed.topic] = floor_of(column_means(matrix[seed.documents[task.training]])[None])
     return factorise(
         matrix,
         components,
@@ -121,5 +127,5 @@ def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> F
         params.tolerance,
         task.threads,
         task.tick,
-        floors if start.seeds else None,
+        floors if floors.any() else None,
     )

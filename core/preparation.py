@@ -18,6 +18,9 @@ from core.text.pipeline import Encoded, Pipeline, Tokenizer, learn_pipeline
 from core.text.survey import Survey, is_first
 from core.text.vocabulary import usual_min_df
 
+_ROUND_UP = 0.65
+"""So a retrain with `auto` adds a topic for a third of a topic's worth of unexplained documents."""
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -62,7 +65,7 @@ def prepare(
     else:
         pipeline, text = learn_pipeline(survey, counted, text, {*terms, *chain(*terms.values())})
     encoded = pipeline.encode_survey(survey)
-    is_readable = readable(config.features, encoded.corpus, vectors)
+    is_readable = readable(encoded.corpus, vectors)
     training = counted & is_readable
     found = find_seeds(config.seed_topics, terms, pipeline.vocabulary)
     seeds = [seed for seed in found if len(seed.words)]
@@ -103,8 +106,8 @@ def prepare(
 def _most_for_auto(parent: Parent | None, seeds: list[FoundSeed], training: Bools, distinct: int) -> int:
     if parent is None:
         return max(min(most_worth_trying(distinct) + len(seeds), distinct), len(seeds))
-    fresh = sum(seed.label not in parent.model.labels for seed in seeds)
-    wanted = len(parent.model.topics) + max(fresh, parent.topics_to_add(training) if distinct else 0)
+    fresh = sum(parent.position_of(seed.label) is None for seed in seeds)
+    wanted = len(parent.model.topics) + max(fresh, int(parent.unexplained_topics(training) + _ROUND_UP))
     return max(min(wanted, distinct, MOST_TOPICS), len(seeds))
 
 

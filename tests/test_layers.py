@@ -1,4 +1,5 @@
 import ast
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -15,6 +16,10 @@ def test_core_knows_nothing_of_http_sql_or_settings():
     imported = imported_by("core")
     assert "numba" in imported
     assert not imported & {"app", "fastapi", "starlette", "sqlalchemy", "pydantic_settings", "httpx"}
+
+
+def test_the_client_needs_only_httpx():
+    assert imported_by("topicdesk") - sys.stdlib_module_names == {"httpx", "topicdesk"}
 
 
 def test_the_product_needs_no_oracle_and_no_pickle():

@@ -33,11 +33,12 @@ class Snapshot:
         self._connection, self.revision = connection, find_corpus(connection, corpus_id).revision
         self._chosen = [documents.c.corpus_id == corpus_id, *([] if after is None else [documents.c.revision > after])]
         self._order = documents.c.position if after is None else documents.c.version
-        heads = select(*documents.c["version", "id", "label", "digest"]).where(*self._chosen)
+        heads = select(*documents.c["version", "id", "label", "digest", "added_revision"]).where(*self._chosen)
         rows = connection.execute(heads.order_by(self._order)).all()
         self.versions: list[int] = [row[0] for row in rows]
         self.ids: list[str] = [row[1] for row in rows]
         self.labels: list[str | None] = [row[2] for row in rows]
+        self.added_revisions: list[int] = [row[4] for row in rows]
         self.fingerprint = xxh3_128_hexdigest(np.array([row[3] for row in rows], "<i8").tobytes())
 
     def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:

@@ -3,11 +3,10 @@
 import json
 import shlex
 from importlib.resources import files
-
-import httpx
+from typing import Any
 
 from app.settings import Settings
-from core.manifest import PRODUCT_VERSION
+from topicdesk import Client
 
 NUM_TOPICS = 6
 _ARTICLE = {"text": "The central bank raised interest rates again as inflation stayed high."}
@@ -18,24 +17,27 @@ def load_briefs() -> list[dict[str, object]]:
 
 
 def show_demo(url: str, settings: Settings) -> None:
-    key = settings.api_key and settings.api_key.get_secret_value()
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    request = {"name": "Demo", "documents": load_briefs(), "num_topics": NUM_TOPICS}
-    with httpx.Client(base_url=url, headers=headers, timeout=90, trust_env=False) as client:
-        # The idempotency key lets a second run find the first one's model.
-        reply = client.post("/models", json=request, headers={"Idempotency-Key": f"demo-{PRODUCT_VERSION}"})
-        path = reply.raise_for_status().headers["Location"]
-        while (model := client.get(path, params={"wait": 60}).json())["status"] in ("queued", "running"):
-            pass
-        topics = client.get(f"{path}/topics", params={"top_n": 8}).raise_for_status().json()["items"]
+    key = settings.api_key.get_secret_value() if settings.api_key else None
+    request: dict[str, Any] = {"name": "Demo", "documents": load_briefs(), "num_topics": NUM_TOPICS}
+    with Client(url, key) as client:
+        earlier = (each for each in client.models() if each["name"] == request["name"] and each["status"] == "ready")
+        model = next((each for each in earlier if each["num_documents"] == len(load_briefs())), None) or client.train(
+            **request
+        )
+        path, topics, trends = f"/models/{model['id']}", client.topics(model, top_n=8), client.trends(model)
+    moves = {topic["id"]: f"  ({topic['direction']})" for topic in trends["topics"] if topic["direction"] != "steady"}
 
     authorization = ' -H "Authorization: Bearer $TOPICDESK_API_KEY"' if key else ""
     body = f"-H 'Content-Type: application/json' -d {shlex.quote(json.dumps(_ARTICLE))}"
     lines = [
         f"\n{len(topics)} topics in {model['num_documents']} news briefs:\n",
-        *(f"  {t['id']}  {t['share']:4.0%}  {', '.join(word['word'] for word in t['words'])}" for t in topics),
+        *(
+            f"  {t['id']}  {t['share']:4.0%}  {', '.join(word['word'] for word in t['words'])}{moves.get(t['id'], '')}"
+            for t in topics
+        ),
         "\nTry it on a new article:\n",
         f"  curl {url}{path}/infer{authorization} {body}",
         f"\nEvery route is at {url}/docs. Ctrl-C stops the service.",
+        f"\nThe workbench: {url}/#{path}",
     ]
     print("\n".join(lines), flush=True)

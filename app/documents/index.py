@@ -57,6 +57,13 @@ class DocumentIndex:
         self.placed: Bools = alive & (self._fitted_topics >= 0)
         self._merged: tuple[EditedTopics, Ints] | None = None
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether some documents have yet to be folded in."""
+        pending = (documents.c.corpus_id == self.corpus_id, documents.c.revision > self.revisions[1])
+        with self.database.read() as connection:
+            return connection.scalar(select(documents.c.revision).where(*pending).limit(1)) is not None
+
     @cached_property
     def order(self) -> Ints:
         """Rows in corpus order."""

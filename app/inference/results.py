@@ -64,7 +64,7 @@ def read_vectors(
         return None
     contents, given = [document.content for document in documents], [document.vector for document in documents]
     vectors = vectors_for(model.manifest, contents, given, settings, threads)
-    if vectors is not None:
+    if vectors is not None and model.manifest.config.takes_vectors:
         check_given(vectors, given, contents, [document.id for document in documents])
     return vectors
 

@@ -1,4 +1,4 @@
-"""Folds in a few new documents at once, in the worker's own process, so that they never wait behind a training."""
+"""Folds in new documents in the worker's own process, so that they never wait behind a training."""
 
 import logging
 import threading
@@ -12,7 +12,8 @@ from app.models.schemas import ProgressView
 from app.service import Service
 from core.parallel import ALONE
 
-_MOST_DOCUMENTS = 200
+_IS_URGENT = partial(leases.is_urgent_following, most_documents=200, patience=0.5)
+"""A larger backlog goes to the training process if that is free, since here it would slow the API."""
 _IDLE_SECONDS = 0.2
 _log = logging.getLogger("topicdesk")
 
@@ -28,7 +29,7 @@ class Follower(threading.Thread):
         while not self._stopping.is_set():
             self._changed.clear()
             try:
-                if lease := leases.claim(database, seconds, leases.is_small_following(_MOST_DOCUMENTS)):
+                if lease := leases.claim(database, seconds, _IS_URGENT):
                     settle(database, lease, attempt(self._workshop, lease, partial(self._renew, lease)), stopping=False)
                 else:
                     self._changed.wait(_IDLE_SECONDS)

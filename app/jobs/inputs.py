@@ -32,7 +32,8 @@ def training_vectors(
     for rows, contents, given in snapshot.batches(config.takes_vectors, EMBEDDING_BATCH if embedder else _GIVEN_BATCH):
         progress("embedding", rows.start / len(vectors))
         vectors[rows] = embedder(contents, threads) if embedder else as_rows(given, size)
-        check_given(vectors[rows], given, contents, snapshot.ids[rows])
+        if not embedder:
+            check_given(vectors[rows], given, contents, snapshot.ids[rows])
     return vectors, embedder.fingerprint if embedder else None
 
 
@@ -49,4 +50,6 @@ def read_parent(
     stored = connection.execute(select(*document_topics.c["version", "topic"]).where(*own))
     tags = {version: served.topics.positions.get(topic, -1) for version, topic in stored}
     found = np.array([tags.get(version, -2) for version in snapshot.versions], np.int64)
-    return Parent(served.id, served.model, np.maximum(found, -1), np.full(len(found), np.nan), found > -2)
+    return Parent(
+        served.id, served.model, served.topics, np.maximum(found, -1), np.full(len(found), np.nan), found > -2
+    )

@@ -4,14 +4,14 @@ A claim lasts only while its worker renews it. Every write of a job checks the c
 worker that was given up for dead can change nothing when it wakes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, true, update
 
 from app.database import Database, clock, new_id
 from app.models.schemas import Failure, ProgressView, Status
@@ -49,15 +49,23 @@ def queued(connection: Connection, job: Job) -> dict[str, Any]:
     return NO_JOB | {"job": job, "lease_expires_at": clock(connection)}
 
 
-def is_small_following(most_documents: int) -> ColumnElement[bool]:
+def is_urgent_following(connection: Connection, most_documents: int, patience: float) -> ColumnElement[bool]:
+    """A few documents, or any number that no worker has taken up for `patience` seconds."""
     pending = (documents.c.corpus_id == models.c.corpus_id, documents.c.revision > models.c.followed_revision)
     beyond = select(documents.c.revision).where(*pending).correlate(models).offset(most_documents).limit(1)
-    return and_(models.c.job == Job.FOLLOW, beyond.scalar_subquery().is_(None))
+    is_overdue = models.c.lease_expires_at <= clock(connection) - patience
+    return and_(models.c.job == Job.FOLLOW, or_(is_overdue, beyond.scalar_subquery().is_(None)))
 
 
-def claim(database: Database, seconds: float, *only: ColumnElement[bool]) -> Lease | None:
+def claim(
+    database: Database, seconds: float, only: Callable[[Connection], ColumnElement[bool]] | None = None
+) -> Lease | None:
     with database.read() as connection:  # An idle worker takes no write lock.
-        is_free = and_(models.c.job.in_(list(Job)), models.c.lease_expires_at <= clock(connection), *only)
+        is_free = and_(
+            models.c.job.in_(list(Job)),
+            models.c.lease_expires_at <= clock(connection),
+            only(connection) if only else true(),
+        )
         oldest = select(models.c.id).where(is_free).order_by(models.c.lease_expires_at, models.c.created_at).limit(1)
         if connection.scalar(oldest) is None:
             return None

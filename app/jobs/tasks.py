@@ -88,7 +88,8 @@ class Workshop:
         model, threads = self.models.get(lease.model_id).model, self.threads
         manifest = model.manifest
         with self.database.read() as connection:
-            snapshot = Snapshot(connection, lease.corpus_id, find_model(connection, lease.model_id).followed_revision)
+            row = find_model(connection, lease.model_id)
+            snapshot = Snapshot(connection, lease.corpus_id, row.followed_revision)
             most = EMBEDDING_BATCH if manifest.embedder else _FOLLOW_BATCH
             for rows, contents, given in snapshot.batches(manifest.config.takes_vectors, most):
                 progress("following", rows.start / len(snapshot.ids))
@@ -96,7 +97,12 @@ class Workshop:
                 terms = Bags.of_terms(*model.pipeline.read_terms(contents, threads), threads).to_bytes(
                     slice(0, len(contents))
                 )
-                novelty = np.where(found.prediction.placed, found.novelty, 1).tolist()
+                pairs = zip(
+                    np.where(found.prediction.placed, found.novelty, 1).tolist(),
+                    snapshot.added_revisions[rows],
+                    strict=True,
+                )
+                novelty = [value if added > row.trained_revision else None for value, added in pairs]
                 self._store(lease, model, snapshot.versions[rows], found.prediction, terms, novelty)
         finish(self.database, lease, snapshot.revision)
 

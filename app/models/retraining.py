@@ -7,19 +7,24 @@ from pydantic import ValidationError
 from app.errors import ApiError, explain
 from app.models.store import ModelRow
 from core.config import Config
+from core.registry import ALGORITHMS
 
 
 def inherit(parent: ModelRow, written: dict[str, Any]) -> Config:
-    """`text` and `params` are inherited field by field. With another algorithm, its own settings start afresh."""
+    """Objects are inherited field by field, and what does not suit the algorithm is not inherited."""
     defaults, before = dict(parent.request), Config.model_validate(parent.summary["config"])
-    if written.get("algorithm", before.algorithm) != before.algorithm:
-        defaults = {name: value for name, value in defaults.items() if name not in ("params", "features")}
-    if before.build().learns_labels:
-        defaults.pop("num_topics", None)
+    algorithm = ALGORITHMS.get(str(written.get("algorithm", before.algorithm)), ALGORITHMS[before.algorithm])
+    unsuitable = {
+        "params": algorithm is not ALGORITHMS[before.algorithm],
+        "features": not algorithm.takes_features,
+        "seed_topics": not algorithm.takes_seeds,
+        "num_topics": algorithm.learns_labels,
+    }
+    defaults = {name: value for name, value in defaults.items() if not unsuitable.get(name)}
     merged = defaults | written
-    for name in ("text", "params"):
+    for name in ("text", "params", "features"):
         if isinstance(written.get(name), dict):
-            merged[name] = defaults.get(name, {}) | written[name]
+            merged[name] = (defaults.get(name) or {}) | written[name]
     try:
         config = Config.model_validate(merged)
     except ValidationError as error:

@@ -36,7 +36,7 @@ def read_trends(served: TheModel, query: Annotated[TrendsQuery, Query()], servic
 @router.get(
     "/emerging",
     summary="Groups of new documents that no topic explains",
-    description=f"Among the last {MOST_DOCUMENTS:,} that were added or corrected since training and pass the filters.",
+    description=f"Among the last {MOST_DOCUMENTS:,} that were added since training and pass the filters.",
 )
 def read_emerging(served: TheModel, query: Annotated[DocumentsQuery, Query()], service: TheService) -> Page[Emerging]:
     return find_emerging(service.indexes.get(served), served, query)

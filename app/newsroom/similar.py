@@ -105,6 +105,7 @@ def find_similar(service: Service, served: Served, request: SimilarRequest) -> S
     if not terms:
         notes.append("`theta` is null: the model knows none of the query's words.")
         return Similar(status="no_known_words", items=[], total=0, topic_ids=served.topics.ids, theta=None, notes=notes)
+    notes += ["`items` is empty: stories are compared by their words, and the query has none."] * (not any(terms))
     profile = theta.mean(axis=0, dtype=np.float64)
     profile /= profile.sum()
     items = _neighbours(

@@ -26,6 +26,7 @@ from core.analysis.trends import METHOD, Tally
 from core.arrays import Ints
 
 _MOST_POINTS, _MOST_BUCKETS = 500_000, 20_000
+_PENDING = "Some documents were added or corrected a moment ago, and are left out until they have been folded in."
 _DIRECTIONS = {1: "rising", -1: "fading", 0: "steady"}
 
 
@@ -137,7 +138,7 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         "no date": (index.dates != UNDATED) | (not period),
         f"no `{query.by}`": group_of >= 0,
     }
-    notes = []
+    notes = [_PENDING] * index.is_behind
     for lack, has in needs.items():
         if left_out := np.count_nonzero(chosen & ~has):
             notes.append(f"Documents that are left out for having {lack}: {left_out:,}.")

@@ -12,8 +12,8 @@ from app.schemas import Page, download
 from app.service import TheModel, TheService
 from app.topics.downloads import MEDIA_TYPES, Format, download_documents, download_topics
 from app.topics.editing import edit_topic
-from app.topics.schemas import TopicChange, TopicDetail, TopicsQuery, TopicView, WordChoice
-from app.topics.views import describe_topic, position_of, representatives
+from app.topics.schemas import Place, TopicChange, TopicDetail, TopicsQuery, TopicView, WordChoice
+from app.topics.views import describe_topic, place_topics, position_of, representatives
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Topics"])
 
@@ -40,6 +40,12 @@ def read_topic(
 def change_topic(served: TheModel, topic_id: int, change: TopicChange, service: TheService) -> TopicView:
     edit_topic(service, served, topic_id, change)
     return describe_topic(service.models.get(served.id), position_of(served, topic_id), WordChoice())
+
+
+@router.get("/map", summary="Topics on a plane, near each other where their words are alike")
+def read_map(served: TheModel) -> Page[Place]:
+    places = place_topics(served)
+    return Page[Place](items=places, total=len(places))
 
 
 @router.get("/documents", summary="List documents with their θ", description=DocumentFilter.__doc__)

@@ -73,3 +73,14 @@ class TopicDetail(TopicView):
 
 class TopicChange(Edit):
     model_config = example(label="Cost of living", hidden_words=["per cent"])
+
+
+class Place(BaseModel):
+    """A topic that was merged away has none."""
+
+    model_config = example(id=0, x=0.3, y=-0.8, nearest=[4, 2])
+
+    id: int
+    x: float
+    y: float
+    nearest: list[int] = Field(description="The topics that share most of its words, if any do.")

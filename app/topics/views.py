@@ -10,13 +10,14 @@ from app.documents.index import DocumentIndex
 from app.errors import not_found
 from app.models.cache import Served
 from app.tables import bodies, document_topics, documents
-from app.topics.schemas import Representative, TopicView, Word, WordChoice
+from app.topics.schemas import Place, Representative, TopicView, Word, WordChoice
 from core.analysis.bags import Bags, first_unlike
+from core.analysis.layout import lay_out, topic_similarities
 
 _REPRESENTATIVES, _CANDIDATES = 10, (40, 1_000)
 _MOST_OVERLAP = 0.5
 """Representative documents share less than this of their terms."""
-_EXCERPT_CHARACTERS = 240
+_EXCERPT_CHARACTERS, _NEAREST = 240, 4
 
 
 def position_of(served: Served, topic_id: int) -> int:
@@ -52,6 +53,19 @@ def describe_topic(served: Served, position: int, choice: WordChoice) -> TopicVi
         words=words_at(1),
         negative_words=None if model.algorithm.has_shares else words_at(-1),
     )
+
+
+def place_topics(served: Served) -> list[Place]:
+    """The places are those of the topics as fitted, so that an edit moves no other."""
+    topics, similarities = served.topics, topic_similarities(served.model.topics)
+    kept = np.flatnonzero(topics.owners == np.arange(len(topics)))
+
+    def nearest(position: int) -> list[int]:
+        others = kept[(kept != position) & (similarities[position, kept] > 0)]
+        return [topics.ids[at] for at in others[np.argsort(-similarities[position, others], kind="stable")[:_NEAREST]]]
+
+    points = lay_out(similarities)
+    return [Place(id=topics.ids[at], x=points[at, 0], y=points[at, 1], nearest=nearest(at)) for at in kept.tolist()]
 
 
 def representatives(index: DocumentIndex, served: Served, position: int) -> list[Representative]:

@@ -101,7 +101,7 @@ class Postings:
         """How many of the `alive` documents hold each."""
         if alive.all():
             return np.subtract(self._by_term.indptr[buckets + 1], self._by_term.indptr[buckets], dtype=np.float64)
-        return (self.of(buckets).sign() @ alive.astype(np.float32)).astype(np.float64)
+        return np.asarray(self.of(buckets).sign() @ alive.astype(np.float32), np.float64)
 
     def of(self, buckets: Ints) -> csr_array:
         """Those terms × documents."""

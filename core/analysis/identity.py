@@ -6,7 +6,7 @@ import numpy as np
 
 from core.analysis.labels import label_words, name_topics
 from core.analysis.parent import Parent
-from core.analysis.succession import Changes, NewIds, document_flows, succeed, telling_words
+from core.analysis.succession import LEAST_SIMILARITY, Changes, NewIds, document_flows, succeed, telling_words
 from core.arrays import Floats, Ints
 from core.start import Start
 from core.topics import Topics
@@ -44,15 +44,24 @@ def identify(
         np.where(was_trained if was_trained.any() else parent.explained, parent.tags, -1), strongest, shape
     )
     similarities = _similarities(topics, vocabulary, parent, flows)
-    for before in old.named:  # What the caller calls by one name is one topic, however its words have moved.
-        for now in (now for now, name in names.items() if name == old.topic_labels[before]):
+    for member, owner in enumerate(parent.edited.owners):  # An editor's merge lives on while any part of it does.
+        similarities[owner] = np.maximum(similarities[owner], np.minimum(similarities[member], LEAST_SIMILARITY))
+    if classes:
+        similarities[old.named] = 0
+    for now, name in names.items():  # What the caller calls by one name is one topic, and a new name is a new one.
+        if (before := parent.position_of(name)) is not None:
             similarities[before], similarities[:, now] = 0, 0
             similarities[before, now] = 1
-        if classes and old.topic_labels[before] not in classes:
-            similarities[before] = 0
+        elif not classes or old.named:
+            similarities[:, now] = 0
+    is_cared_for = [
+        edit.label is not None or (parent.edited.owners == at).sum() > 1 for at, edit in enumerate(parent.edited.edits)
+    ]
     # A new topic's documents that came after the parent were never tagged with conviction, so they make no split.
     from_old = np.bincount(strongest[strongest >= 0], minlength=len(topics)).astype(np.float64)
-    ids, changes = succeed(parent.id, old.topic_ids, old.topic_labels, similarities, flows, from_old, new_ids)
+    ids, changes = succeed(
+        parent.id, old.topic_ids, old.topic_labels, similarities, np.array(is_cared_for), flows, from_old, new_ids
+    )
 
     # A label does not outlive its words, which may have gone with a document that was taken down.
     named_ids, known = {old.topic_ids[before] for before in old.named}, set(vocabulary)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.analysis.edits import EditedTopics
 from core.arrays import Bools, Floats, Ints
 from core.model import Model
 from core.parallel import Threads, row_blocks
@@ -19,6 +20,7 @@ class Parent:
 
     id: str
     model: Model
+    edited: EditedTopics
     tags: Ints
     """The position of its strongest topic in the parent, or -1."""
     novelty: Floats
@@ -41,14 +43,23 @@ class Parent:
 
     @property
     def explained(self) -> Bools:
-        return (self.tags >= 0) & ~(self.novelty > _NOVEL)
+        return (self.tags >= 0) & ~self.novel
 
-    def topics_to_add(self, training: Bools) -> int:
-        """One for each topic's worth of new documents that are novel, beyond what chance would give."""
-        new = self.novelty[training & ~np.isnan(self.novelty)]
-        by_chance = (1 - _NOVEL) * len(new)
-        excess = np.count_nonzero(new > _NOVEL) - 2 * by_chance - 3 * by_chance**0.5
-        return max(0, int(excess / training.sum() * len(self.model.topics) + 0.75))
+    @property
+    def novel(self) -> Bools:
+        novel: Bools = self.novelty > _NOVEL
+        return novel
+
+    def position_of(self, label: str) -> int | None:
+        """Of the topic that a seed of this name would continue."""
+        given = (at for at in self.model.manifest.named if self.model.labels[at] == label)
+        return next(given, self.edited.labels.index(label) if label in self.edited.labels else None)
+
+    def unexplained_topics(self, training: Bools) -> float:
+        """How many topics' worth of the new documents are novel, beyond what chance would give."""
+        by_chance = (1 - _NOVEL) * np.count_nonzero(training & ~np.isnan(self.novelty))
+        excess = np.count_nonzero(training & self.novel) - by_chance - 3 * by_chance**0.5
+        return max(0.0, float(excess / max(1, training.sum()) * len(self.model.topics)))
 
     def over_vocabulary(self, matrix: Floats, vocabulary: list[str]) -> Floats:
         """A matrix of the parent's, topics × words, with its columns moved to another vocabulary."""

@@ -4,6 +4,7 @@ The parent's topics come first, then seeded ones, and then free ones. The parent
 places the free ones, which so end up where it explains least.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from core.algorithm import Task
 from core.analysis.parent import Parent
 from core.analysis.seeds import FoundSeed, seed_documents
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.kmeans.hierarchy import merged_labels, ward_merges
 from core.kmeans.lloyd import cluster_means
 from core.kmeans.starts import kmeans
@@ -29,7 +30,8 @@ def plan_start(
 ) -> Start:
     corpus, training = task.inputs.corpus, task.training
     labels = parent.model.labels if parent else []
-    fresh = [seed for seed in found if seed.label not in labels]
+    continuing = {at: seed for seed in found if parent and (at := parent.position_of(seed.label)) is not None}
+    fresh = [seed for seed in found if seed not in continuing.values()]
     num_old = min(len(labels), num_topics - len(fresh))
     slots: Ints = np.arange(len(labels))  # Where each of the parent's topics goes.
     topics = parent.tags.copy() if parent and num_old else np.full(len(corpus), -1)
@@ -44,15 +46,17 @@ def plan_start(
             points = document_points(corpus, training, num_topics, task.random(), task.threads)
         if 0 < num_old < len(labels):
             sizes = np.bincount(explained[explained >= 0], minlength=len(labels))
-            slots = merged_labels(ward_merges(cluster_means(points, explained, len(labels)), sizes), num_old)
+            slots = merged_labels(
+                ward_merges(cluster_means(points, explained, len(labels)), sizes, list(continuing)), num_old
+            )
             topics, explained = (np.where(tags < 0, -1, slots[tags]) for tags in (topics, explained))
     old_topics = topics.copy()
 
     seeds: list[Seed] = []
-    for seed in found:
-        own = num_old + fresh.index(seed) if seed in fresh else int(slots[labels.index(seed.label)])
-        if own >= num_topics or any(other.topic == own for other in seeds):
-            continue
+    places = {seed: int(slots[at]) for at, seed in continuing.items()} | {
+        seed: num_old + at for at, seed in enumerate(fresh)
+    }
+    for seed, own in places.items():
         unclaimed = training & ~np.any([other.documents for other in seeds], axis=0)
         documents = seed_documents(corpus, seed.words, unclaimed, int(training.sum()) // (2 * num_topics))
         seeds.append(Seed(seed.label, own, seed.words, documents))
@@ -61,7 +65,7 @@ def plan_start(
 
     if points is not None:
         centres = cluster_means(points, explained, num_old + len(fresh))
-        nearest = _nearest(task, points, centres, num_old, num_topics, seeds)
+        nearest = _nearest(task, points, centres, num_old, num_topics, seeds, parent)
         topics = np.where((topics < 0) | ((topics < num_old) & (nearest >= num_old)), nearest, topics)
     _fill_empty(topics, task, num_topics)
 
@@ -79,13 +83,23 @@ def plan_start(
     return Start(topics, settled, counts, weights, seeds, alpha, priors.beta if priors else None)
 
 
-def _nearest(task: Task, points: Floats, centres: Floats, num_old: int, count: int, seeds: list[Seed]) -> Ints:
+def _nearest(
+    task: Task, points: Floats, centres: Floats, num_old: int, count: int, seeds: list[Seed], parent: Parent | None
+) -> Ints:
     """Free topics are placed as if the seeded ones were not there, or a beat would be left to cover its whole desk."""
-    if num_free := count - len(centres):
-        fixed, rows = centres[:num_old], task.training & ~np.any([seed.documents for seed in seeds], axis=0)
-        rows = rows if rows.sum() >= num_old + num_free else task.training
-        free = kmeans(points[rows], num_old + num_free, task.random(), task.threads, fixed=fixed, **_CLUSTERING)
-        centres = np.concatenate([centres, free.centres[num_old:]])
+
+    def extended(fixed: Floats, rows: Bools, extra: int) -> Floats:
+        rows = rows if rows.sum() > extra else task.training
+        return kmeans(points[rows], len(fixed) + extra, task.random(), task.threads, fixed=fixed, **_CLUSTERING).centres
+
+    num_free, placed = count - len(centres), centres[:num_old]
+    unseeded = task.training & ~np.any([seed.documents for seed in seeds], axis=0)
+    # What is new comes first, even where splitting an old topic would gain more.
+    if parent and num_old and (for_news := min(num_free, math.ceil(parent.unexplained_topics(task.training)))):
+        placed = extended(placed, unseeded & parent.novel, for_news)
+    if left := num_old + num_free - len(placed):
+        placed = extended(placed, unseeded, left)
+    centres = np.concatenate([centres, placed[num_old:]])
     distances = Distances(centres)(points)
     for seed in (seed for seed in seeds if seed.topic >= num_old and num_old + num_free):
         distances[~task.inputs.corpus.holding(seed.words), seed.topic] = np.inf

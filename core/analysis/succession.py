@@ -6,12 +6,13 @@ import numpy as np
 from pydantic import Field
 from scipy.optimize import linear_sum_assignment
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.options import Name, Options
 from core.points import unit_rows
 from core.topics import Topics
 
 LEAST_SIMILARITY = 0.5
+_PREFERENCE = 0.5
 _SPLIT_SHARE, _MAIN_SHARE = 0.2, 0.5
 
 NewIds = Callable[[int], list[int]]
@@ -70,12 +71,16 @@ def succeed(
     old_ids: list[int],
     old_labels: list[str],
     similarities: Floats,
+    preferred: Bools,
     flows: Floats,
     arrivals: Floats,
     new_ids: NewIds,
 ) -> tuple[list[int], Changes]:
-    """The new topics' ids. Both matrices are old × new, and `arrivals` counts all of each new topic's documents."""
-    allowed = np.where(similarities >= LEAST_SIMILARITY, similarities, 0)
+    """The new topics' ids. Both matrices are old × new, and `arrivals` counts all of each new topic's documents.
+
+    Of two old topics that became one, a `preferred` one continues.
+    """
+    allowed = np.where(similarities >= LEAST_SIMILARITY, similarities + _PREFERENCE * preferred[:, None], 0)
     pairs = zip(*(side.tolist() for side in linear_sum_assignment(allowed, maximize=True)), strict=True)
     origins = {new: old for old, new in pairs if allowed[old, new]}
     fresh = iter(new_ids(flows.shape[1] - len(origins)))

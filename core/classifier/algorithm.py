@@ -46,7 +46,7 @@ class Classifier(PointAlgorithm[ClassifierParams]):
     }
 
     def own_shapes(self) -> dict[str, Shape]:
-        return {COEFFICIENTS: Shape(("dimensions", "topics"), -1e20, 1e20), INTERCEPTS: Shape(("topics",))}
+        return {COEFFICIENTS: Shape(("dimensions", "topics"), -1e38, 1e38), INTERCEPTS: Shape(("topics",))}
 
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
         labels = [label for label, counted in zip(task.labels, task.training, strict=True) if counted]

@@ -1,6 +1,7 @@
 """Sentence embeddings from a BERT-like model in ONNX form: the mean of its last layer, at unit length."""
 
 import mmap
+import re
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,7 @@ from core.text.terms import Document
 MOST_PIECES = 256
 """What all-MiniLM-L6-v2 was made to read: about 200 words. The rest of a document is left out."""
 _MOST_CHARACTERS = 100 * MOST_PIECES
+_WORD = re.compile(r"[^\W\d\u3040-\u9fff]{4,}|[\u3040-\u9fff]")
 _NETWORKS, _TOKENIZER = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
 
 
@@ -59,11 +61,13 @@ class Embedder:
         return unit_rows(np.array(threads.map(self._embed, texts), np.float32).reshape(len(texts), self.size))
 
     def _embed(self, text: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(text[:_MOST_CHARACTERS]).ids], np.int64)
+        """NaN if the embedder knows none of its words whole."""
+        ids = np.array([self._tokenizer.encode(text := text[:_MOST_CHARACTERS]).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         (pieces,) = self._session.run(None, {each.name: feed[each.name] for each in self._session.get_inputs()})[0]
         mean: Floats = pieces.mean(axis=0)
-        return mean
+        known = {piece.lstrip("▁Ġ").lower() for piece in self._tokenizer.decode_tokens(ids[0].tolist())}
+        return np.full_like(mean, np.nan) if known.isdisjoint(_WORD.findall(text.lower())) else mean
 
 
 def _find_files(source: str) -> tuple[Path, Path]:

@@ -53,11 +53,9 @@ class Inputs:
         return Inputs(self.corpus.span(rows), self.points[rows], self.readable[rows])
 
 
-def readable(options: FeatureOptions | None, corpus: Corpus, vectors: Floats | None) -> Bools:
+def readable(corpus: Corpus, vectors: Floats | None) -> Bools:
     """A row of `vectors` is NaN for a document that has none."""
-    if options and options.kind == "given" and vectors is not None:
-        return ~np.isnan(vectors[:, 0])
-    return corpus.lengths > 0
+    return corpus.lengths > 0 if vectors is None else ~np.isnan(vectors[:, 0])
 
 
 def with_dimensions(options: FeatureOptions, num_topics: int, num_documents: int) -> FeatureOptions:
@@ -94,7 +92,7 @@ class FeatureSpace:
             source = tfidf(corpus.bag_of_words(), self.arrays[IDF])
         elif vectors is not None:
             source = np.nan_to_num(vectors)
-        return Inputs(corpus, self.place(source, threads), readable(self.options, corpus, vectors))
+        return Inputs(corpus, self.place(source, threads), readable(corpus, vectors))
 
     def place(self, source: Points, threads: Threads) -> Points:
         if self.options is None or self.options.kind == "tfidf":
@@ -118,7 +116,7 @@ def learn_features(
     if options is None:
         space = FeatureSpace(None, {})
         return space, space.read(corpus, None, threads)
-    is_readable, arrays = readable(options, corpus, vectors), dict[str, Floats]()
+    is_readable, arrays = readable(corpus, vectors), dict[str, Floats]()
     rows, source = counted & is_readable, vectors if vectors is None else np.nan_to_num(vectors)
     if source is None:
         counts = corpus.bag_of_words()

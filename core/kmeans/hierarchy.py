@@ -3,6 +3,8 @@
 Unlike a random start for each number, these give smooth curves, on which a bend is the data's and not luck's.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from core.arrays import Floats, Ints
@@ -12,6 +14,7 @@ from core.parallel import ALONE, Threads
 from core.points import Distances, Points, num_rows
 
 _MOST_SURPLUS, _ITERATIONS = 200, 10
+_FORBIDDEN = 1e100
 
 
 class Hierarchy:
@@ -37,14 +40,20 @@ def merged_labels(merges: list[tuple[int, int]], count: int) -> Ints:
     return np.unique(owners, return_inverse=True)[1]
 
 
-def ward_merges(centres: Floats, counts: Ints) -> list[tuple[int, int]]:
-    """Each merge is the one that raises WCSS least. Costs follow by the formula of Lance and Williams (1967)."""
+def ward_merges(centres: Floats, counts: Ints, apart: Sequence[int] = ()) -> list[tuple[int, int]]:
+    """Each merge is the one that raises WCSS least. Costs follow by the formula of Lance and Williams (1967).
+
+    No two of the clusters in `apart` are merged while there is any other choice.
+    """
     sizes = counts + 1e-9
     costs = Distances(centres)(centres) * (np.outer(sizes, sizes) / np.add.outer(sizes, sizes))
     np.fill_diagonal(costs, np.inf)
-    merges = []
+    merges, holds_one = [], np.isin(range(len(sizes)), apart)
     for _ in range(len(sizes) - 1):
-        kept, dropped = divmod(int(costs.argmin()), len(sizes))
+        kept, dropped = divmod(
+            int((costs + _FORBIDDEN * np.outer(holds_one, holds_one) if apart else costs).argmin()), len(sizes)
+        )
+        holds_one[kept] |= holds_one[dropped]
         joined = (sizes + sizes[kept]) * costs[kept] + (sizes + sizes[dropped]) * costs[dropped]
         costs[kept] = costs[:, kept] = (joined - sizes * costs[kept, dropped]) / (sizes + sizes[kept] + sizes[dropped])
         costs[dropped] = costs[:, dropped] = np.inf

@@ -116,6 +116,11 @@ def test_embeddings_from_the_hub_group_stories_by_meaning(api):
     assert {brief["label"] for brief in BRIEFS if brief["id"] == tagged[0]["id"]} == {"football"}
     assert api.send_json(f"{model}/infer/batch", {"documents": [ARTICLE * 99, text]})["results"][1] == result
 
+    assert [api.infer(model, each)["status"] for each in ("Midfielder scores volley", "zzz qqq", "")] == [
+        "ok",
+        *["no_known_words"] * 2,
+    ]
+
     files = exported(api, model)
     other = files | {"manifest.json": json.dumps(json.loads(files["manifest.json"]) | {"embedder": "other"})}
     problem(api.post(f"{imported(api, other).headers['Location']}/infer", json={"text": text}), 409, "embedder_changed")

@@ -246,5 +246,37 @@ def test_a_parent_outlasts_its_retrain_and_following_does_not_wait_for_it(api):
     child = "/models/" + api.send_json("/models", slow, 202)["id"]
     problem(api.delete(parent), 409, "model_in_use")
     api.add_and_wait(corpus, parent, [{"id": "new", "text": ARTICLE}])
+    api.add_and_wait(corpus, parent, [ARTICLE] * 300)
     assert api.send_json(f"{child}/cancel", None)["status"] == "cancelled"
     assert api.delete(parent).status_code == 204
+
+
+@pytest.mark.parametrize("algorithm", ["lda", "kmeans"])
+def test_seeds_outlast_fewer_topics_and_a_new_seed_inherits_no_edits(api, algorithm):
+    seeds = [{"label": "Floods", "words": ["flood"]}, {"label": "Winds", "words": ["winds", "storm"]}]
+    parent = api.train(BRIEFS, algorithm=algorithm, num_topics=8, seed_topics=seeds)
+    for count in (3, 2):
+        assert {"Floods", "Winds"} <= {
+            t["label"] for t in api.read(f"{api.retrain(parent, num_topics=count)}/topics")["items"]
+        }
+    edit(api, parent, api.infer(parent, "The central bank raised interest rates.")["topics"][0]["id"], hidden=True)
+    child = api.retrain(parent, seed_topics=[{"label": "Prices", "words": ["inflation", "prices"]}])
+    (prices,) = (topic for topic in api.read(f"{child}/topics")["items"] if topic["label"] == "Prices")
+    assert prices["id"] > 7
+    assert not prices["hidden"]
+
+
+def test_a_retrain_that_joins_what_an_editor_merged_keeps_the_editors_topic(api):
+    parent = api.train(BRIEFS, num_topics=7)
+    (merge,) = api.read(f"{api.retrain(parent, num_topics=6)}/changes")["merged"]
+    survivor, (other,) = merge["into"], set(merge["ids"]) - {merge["into"]}
+    edit(api, parent, survivor, merged_into=other)
+    edit(api, parent, other, label="Mine")
+    assert api.read(f"{api.retrain(parent, num_topics=6)}/topics/{other}")["label"] == "Mine"
+
+
+def test_a_retrain_by_another_algorithm_inherits_only_what_suits_it(api):
+    vectors = [brief | {"vector": [len(brief["text"]), len(brief["title"]), row]} for row, brief in enumerate(BRIEFS)]
+    parent = api.train(vectors, algorithm="kmeans", num_topics=4, features={"kind": "given"})
+    child = api.retrain(parent, algorithm="classifier", features={"dimensions": 2})
+    assert api.read(child)["config"]["features"] == {"kind": "given", "dimensions": 2}

@@ -107,7 +107,7 @@ def test_a_new_section_emerges_with_its_words_and_more_of_the_same_does_not(api)
     corpus = api.corpus(known[:300])
     model = api.train(corpus, num_topics=4)
     assert api.read(f"{model}/emerging") == {"items": [], "total": 0}
-    api.add_and_wait(corpus, model, known[300:])
+    api.add_and_wait(corpus, model, known[300:] + [each | {"metadata": {"edited": True}} for each in known[:300]])
     assert api.read(f"{model}/emerging") == {"items": [], "total": 0}
 
     api.add_and_wait(corpus, model, documents[4::6][:40] + documents[5::6][:10])

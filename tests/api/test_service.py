@@ -95,7 +95,8 @@ def test_a_start_that_cannot_work_says_why(tmp_path, arguments, settings, named)
 def test_the_demo_prints_topics_and_a_line_that_works(tmp_path, launched):
     launched.append(server := Server(f"sqlite:///{tmp_path}/a.db", command="demo"))
     _, url, *_, body = shlex.split(eventually(lambda: re.search(r"curl .*", server.output))[0])
-    assert "prime minister" in server.output
+    eventually(lambda: "The workbench: http" in server.output)
+    assert re.search(r"storm.*\(rising\)", server.output)
     assert "inflation" in server.api.send_json(url, json.loads(body))["topics"][0]["label"]
 
 

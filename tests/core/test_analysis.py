@@ -65,10 +65,10 @@ def test_labels_are_distinct_and_repeat_no_stem():
     assert names == ["awards, prime minister, film", "Mine", "awards, prime minister, oscar", "Topic 10"]
 
 
-def test_a_topic_made_of_one_dump_is_flagged_and_real_ones_are_not():
+def test_a_topic_made_of_a_few_dumps_is_flagged_and_real_ones_are_not():
     random = np.random.default_rng(0)
-    dump = " ".join(random.choice([f"xq{letter}z" for letter in "abcdefghijklmnopqrst"], 600))
-    model = trained([*TEXTS, dump], num_topics=7).model
+    dumps = [" ".join(random.choice([f"xq{letter}z" for letter in "abcdefghijklmnopqrst"], 600)) for _ in range(3)]
+    model = trained([*TEXTS, *dumps], num_topics=7).model
     assert {label[:2]: flag for label, flag in zip(model.labels, model.manifest.junk, strict=True) if flag} == {
         "xq": "few_documents"
     }

@@ -1,18 +1,16 @@
-"""The `topicdesk` command. Each command imports what it needs, so that `--help` answers at once."""
+"""Commands that run the service."""
 
 from typing import Annotated
 
 import typer
 
-main = typer.Typer(
-    help="Topic modelling for newsrooms.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
-)
+commands = typer.Typer()
 
 Host = Annotated[str, typer.Option(help="Beyond loopback, TOPICDESK_API_KEY must be set.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 
-@main.command()
+@commands.command()
 def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
@@ -24,7 +22,7 @@ def serve(
     run_api(host, port, worker)
 
 
-@main.command()
+@commands.command()
 def worker() -> None:
     """Migrate the database, then run a worker alone."""
     from app.server import run_worker
@@ -32,7 +30,7 @@ def worker() -> None:
     run_worker()
 
 
-@main.command()
+@commands.command()
 def demo(port: Port = 8000) -> None:
     """Serve, train a model on sample news briefs, and print its topics."""
     from app.demo.tour import show_demo

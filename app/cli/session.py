@@ -1,0 +1,51 @@
+"""What the commands that are clients share: reaching a service, and ending with a telling exit code."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from topicdesk import Client
+
+FAILED, NO_SERVICE, NOT_FOUND, INTERRUPTED = 1, 3, 4, 130
+
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A model's id, or an alias.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the API's reply.")]
+Local = Annotated[bool, typer.Option("--local", help="Need no running service: use TOPICDESK_DATABASE_URL directly.")]
+
+
+@contextmanager
+def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
+    from topicdesk import Client, TopicdeskError
+
+    try:
+        with ExitStack() as stack:
+            url = key = None
+            if local:
+                from app.server import private_api
+
+                url, key = stack.enter_context(private_api(with_worker))
+            yield stack.enter_context(Client(url, key, retries=1))
+    except TopicdeskError as error:
+        hint = " Start it with `topicdesk serve`, set TOPICDESK_URL, or add --local." * (error.code == "unreachable")
+        hint += " Set TOPICDESK_API_KEY." * (error.status == 401)
+        print(printable(f"Error: {error.detail}{hint} [{error.code}]"), file=sys.stderr)
+        is_missing = error.code.endswith("not_found")
+        raise typer.Exit(
+            NO_SERVICE if error.code in ("unreachable", "bad_reply") else NOT_FOUND if is_missing else FAILED
+        ) from error
+    except BrokenPipeError:
+        raise
+    except (OSError, ValueError) as error:
+        print(printable(f"Error: {error}"), file=sys.stderr)
+        raise typer.Exit(FAILED) from error
+    except KeyboardInterrupt as error:
+        raise typer.Exit(INTERRUPTED) from error
+
+
+def printable(text: str) -> str:
+    """A label or a file name must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
