@@ -39,8 +39,8 @@ export function trendChart(trends, series, height) {
   }));
   const shading = series.map(({ points }, at) => bands(periods, points, `${colour(at)}${series.length > 2 ? "12" : "24"}`));
   // One thin period's interval would otherwise flatten every line.
-  const highest = lines.flatMap((each) => each.y).reduce((one, other) => Math.max(one, other), 0.01);
-  const y = { tickformat: highest < 0.05 ? ".1%" : ".0%", range: [0, Math.min(1.03, 1.4 * highest)] };
+  const [highest, widest] = ["share", "upper"].map((name) => series.flatMap((each) => each.points).reduce((most, point) => Math.max(most, point[name]), 0.01));
+  const y = { tickformat: highest < 0.05 ? ".1%" : ".0%", range: [0, 1.04 * Math.min(widest, 1.8 * highest)] };
   return chart("Share of coverage over time", [...shading, ...lines], { height, x: { type: "date" }, y, onpoint: go });
 }
 
