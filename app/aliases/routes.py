@@ -51,7 +51,9 @@ def put_alias(
         raise ApiError(422, "invalid_request", detail)
     model_id = service.models.get(target.model_id).id  # Loaded now, so that live traffic does not wait for it.
     with service.database.write() as connection:
-        lineage_id = find_model(connection, model_id, lock=True).lineage_id
+        # A shared lock keeps it from being deleted. With an exclusive one, two opposite moves would deadlock.
+        connection.execute(select(models.c.id).filter_by(id=model_id).with_for_update(read=True, key_share=True))
+        lineage_id = find_model(connection, model_id).lineage_id
         values = {"model_id": model_id, "updated_at": datetime.now(UTC)}
         connection.execute(upsert(connection, aliases).values(name=name, **values).on_conflict_do_nothing())
         current = connection.scalar(select(aliases.c.model_id).where(aliases.c.name == name).with_for_update())

@@ -90,7 +90,9 @@ def revise(connection: Connection, corpus_id: str, added: int) -> None:
 
 def forget_versions(connection: Connection, corpus_id: str, revision: int, versions: Select[int] | list[int]) -> None:
     """Remove the text and the θ of documents that are being replaced or deleted in `revision`."""
-    its_models = select(models.c.id).where(models.c.corpus_id == corpus_id).order_by(models.c.id).with_for_update()
+    its_models = (
+        select(models.c.id).where(models.c.corpus_id == corpus_id).order_by(models.c.id).with_for_update(key_share=True)
+    )
     if model_ids := connection.scalars(its_models).all():
         theirs = document_topics.c.model_id.in_(model_ids)
         connection.execute(delete(document_topics).where(theirs, document_topics.c.version.in_(versions)))

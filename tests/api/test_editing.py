@@ -280,3 +280,11 @@ def test_a_retrain_by_another_algorithm_inherits_only_what_suits_it(api):
     parent = api.train(vectors, algorithm="kmeans", num_topics=4, features={"kind": "given"})
     child = api.retrain(parent, algorithm="classifier", features={"dimensions": 2})
     assert api.read(child)["config"]["features"] == {"kind": "given", "dimensions": 2}
+
+
+def test_opposite_moves_of_an_alias_do_not_deadlock(api):
+    parent = api.train(BRIEFS)
+    ids = [path.rpartition("/")[2] for path in (parent, api.retrain(parent))]
+    with ThreadPoolExecutor(4) as pool:
+        replies = pool.map(lambda turn: api.put("/aliases/contested", json={"model_id": ids[turn % 2]}), range(80))
+    assert {reply.status_code for reply in replies} == {200}
