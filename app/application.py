@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, FastAPI
 from fastapi.concurrency import run_in_threadpool
+from fastapi.middleware.cors import CORSMiddleware
 from pydantic import BaseModel
 from sqlalchemy import select
+from starlette.types import ASGIApp
 
-from app import problems
+from app import monitoring, problems
 from app.aliases import routes as aliases
 from app.corpora import routes as corpora
 from app.guard import Guard
@@ -42,7 +44,7 @@ def read_health(service: TheService) -> Health:
     return Health()
 
 
-def create_app(service: Service, with_worker: bool) -> FastAPI:
+def create_app(service: Service, with_worker: bool) -> ASGIApp:
     """The database must have been migrated."""
 
     @asynccontextmanager
@@ -74,6 +76,7 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
         newsroom.router,
         aliases.router,
         corpora.router,
+        monitoring.router,
         router,
     ):
         app.include_router(feature)
@@ -82,7 +85,11 @@ def create_app(service: Service, with_worker: bool) -> FastAPI:
     app.add_middleware(Guard, settings=service.settings)
     if service.settings.api_key:
         _document_key(app.openapi())
-    return app
+    # These go around the whole application, so that the answer to a fault gets their headers too.
+    shared: ASGIApp = app
+    if origins := service.settings.cors_origins:
+        shared = CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=["Location", "Retry-After", "X-Request-ID"])
+    return monitoring.Monitor(shared, service.settings.log_requests)
 
 
 def _document_key(openapi: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """What every request must pass before a route sees it: its Host, its Origin, its key and its size."""
 
+import hashlib
 import hmac
 import ipaddress
 import re
@@ -13,6 +14,7 @@ from app.web.routes import ASSETS
 
 PUBLIC_PATHS = frozenset({"/", "/health", "/docs", "/openapi.json"})
 _UPLOAD_PATH = re.compile(r"/models/import|/corpora/[^/]+/files")
+_FOR_INFER_KEY = re.compile(r"POST /models/[^/]+/infer(/batch)?|GET /models/[^/]+/topics(\.csv|\.jsonl)?")
 _PORT = re.compile(r":\d*$")
 
 
@@ -23,10 +25,17 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def _digest(key: bytes) -> bytes:
+    """Digests are of one length, so that comparing them does not show a key's."""
+    return hashlib.sha256(key).digest()
+
+
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
-        self._key = settings.api_key and settings.api_key.get_secret_value().encode()
+        self._key, self._infer_key = (
+            _digest(key.get_secret_value().encode()) if key else b"" for key in (settings.api_key, settings.infer_key)
+        )
         self._allowed_hosts = set(settings.allowed_hosts.lower().replace(",", " ").split())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,7 +55,7 @@ class Guard:
         try:
             self._check_sender(headers)
             if self._key and scope["path"] not in PUBLIC_PATHS and not scope["path"].startswith(ASSETS):
-                self._check_key(headers.get(b"authorization", b""), self._key)
+                self._check_key(headers.get(b"authorization", b""), f"{scope['method']} {scope['path']}")
             self._check_size(int(headers.get(b"content-length", 0)), setting)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise ApiError(422, "invalid_request", "Remove the NUL character from the URL.")
@@ -61,15 +70,21 @@ class Guard:
         if not self._key and name not in self._allowed_hosts and not is_loopback(name):
             detail = "Without TOPICDESK_API_KEY the service answers only as localhost. Set a key, or list this name"
             raise ApiError(403, "host_not_allowed", f"{detail} in TOPICDESK_ALLOWED_HOSTS.")
-        if b"origin" in headers and headers[b"origin"].decode("latin-1").lower().partition("://")[2] != host:
-            raise ApiError(403, "origin_not_allowed", "A page from another origin may not call this service.")
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
+        if origin and origin.partition("://")[2] != host and origin not in self._settings.cors_origins:
+            detail = "A page from another origin may call this service only if TOPICDESK_CORS_ORIGINS lists it."
+            raise ApiError(403, "origin_not_allowed", detail)
 
-    @staticmethod
-    def _check_key(authorization: bytes, key: bytes) -> None:
+    def _check_key(self, authorization: bytes, request_line: str) -> None:
         scheme, _, given = authorization.partition(b" ")
-        if scheme.lower() != b"bearer" or not hmac.compare_digest(given.strip(), key):
+        is_full, is_limited = (hmac.compare_digest(_digest(given.strip()), key) for key in (self._key, self._infer_key))
+        if scheme.lower() != b"bearer" or not (is_full or is_limited):
             detail = "The key is missing or wrong. Send it as `Authorization: Bearer KEY`."
             raise ApiError(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
+        if not is_full and not _FOR_INFER_KEY.fullmatch(request_line):
+            raise ApiError(
+                403, "forbidden", "This key can only infer and list topics. Use TOPICDESK_API_KEY for the rest."
+            )
 
     def _check_size(self, size: int, setting: str) -> None:
         if size > (limit := getattr(self._settings, setting)):

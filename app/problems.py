@@ -75,7 +75,7 @@ async def _respond(request: Request, error: Exception) -> Response:
             detail = f"{request.method} {request.scope['path'][:200]}: {error.detail}. The routes are listed at /docs."
             return problem_response(error.status_code, code, detail, error.headers)
         case _ if isinstance(error, UNAVAILABLE):
-            _log.error("The database is unavailable: %s", error)
+            _log.error("The database is unavailable: %s", getattr(error, "orig", error))
             detail = "The database is busy, full or unreachable. Try again shortly."
             return problem_response(503, "database_unavailable", detail, {"Retry-After": "5"})
     return problem_response(500, "internal_error", "The service has a fault. Its log holds the details.")

@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from app.application import create_app
 from app.guard import is_loopback
 from app.jobs.worker import Worker
+from app.logs import start_logging
 from app.service import Service
 from app.settings import Settings
 
@@ -31,8 +32,8 @@ _log = logging.getLogger("topicdesk")
 
 class _Server(uvicorn.Server):
     def __init__(self, service: Service, with_worker: bool, on_started: Callable[[], None]) -> None:
-        # An access log would record searches and document ids.
-        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False}
+        # uvicorn's access log would record searches and document ids.
+        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "log_config": None}
         app = create_app(service, with_worker)
         super().__init__(uvicorn.Config(app, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75, **quiet))
         self.on_started = on_started
@@ -118,8 +119,7 @@ def _bind(host: str, port: int) -> socket.socket:
 
 def _open_service(settings: Settings, log_level: int = logging.INFO) -> Service:
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    _log.setLevel(log_level)
+    start_logging(settings, log_level)
     try:
         service = Service(settings)
         service.database.migrate()

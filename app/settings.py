@@ -1,9 +1,12 @@
 """What an operator can set, each through a TOPICDESK_* environment variable."""
 
+import re
+from typing import Annotated, Literal
+
 import joblib
 import platformdirs
-from pydantic import Field, SecretStr, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -22,7 +25,11 @@ class Settings(BaseSettings, ReadLimits):
     database_url: str = Field(default_factory=_default_database_url, repr=False)
     threads: int = Field(default_factory=joblib.cpu_count, ge=1)  # Unlike os.cpu_count, it reads a container's quota.
     api_key: SecretStr | None = None
+    infer_key: SecretStr | None = None
     allowed_hosts: str = ""
+    cors_origins: Annotated[list[str], NoDecode] = []
+    log_format: Literal["text", "json"] = "text"
+    log_requests: bool = False
     max_body_bytes: int = Field(256 * MB, ge=1)
     max_upload_bytes: int = Field(10 * GB, ge=1)
     max_model_memory: int = Field(8 * GB, ge=1)
@@ -31,12 +38,28 @@ class Settings(BaseSettings, ReadLimits):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     lease_seconds: float = Field(15, ge=1)
 
-    @field_validator("api_key")
+    @field_validator("api_key", "infer_key")
     @classmethod
     def _trimmed(cls, key: SecretStr | None) -> SecretStr | None:
         """A key read from a file often ends in a line break. A blank one is no key."""
         text = key and key.get_secret_value().strip()
         return SecretStr(text) if text else None
+
+    @field_validator("infer_key")
+    @classmethod
+    def _limits_something(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if key and info.data.get("api_key") in (None, key):
+            raise ValueError("set TOPICDESK_API_KEY too, to another value, or this key would limit nothing")
+        return key
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _are_origins(cls, written: str | list[str]) -> list[str]:
+        listed = written.replace(",", " ").split() if isinstance(written, str) else written
+        origins = [origin.lower().removesuffix("/") for origin in listed]
+        if not all(re.fullmatch(r"https?://[^/*]+", origin) for origin in origins):
+            raise ValueError("list origins such as https://cms.example.org, with no path and no *")
+        return origins
 
     @field_validator("database_url")
     @classmethod

@@ -17,6 +17,7 @@ from app.database import Database
 from app.jobs.leases import LeaseLostError
 from app.jobs.outcomes import Outcome, attempt
 from app.jobs.tasks import Workshop
+from app.logs import start_logging
 from app.models.cache import ModelCache
 from app.models.schemas import ProgressView
 from app.settings import Settings
@@ -63,6 +64,7 @@ class _Reporter:
 def serve_jobs(settings: Settings, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the supervisor decides.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    start_logging(settings)
     database = Database(settings.database_url)
     workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
     threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.

@@ -78,6 +78,8 @@ def test_every_route_has_a_summary_a_type_and_a_valid_example(keyed):
     [
         (["--host", "0.0.0.0"], {}, "TOPICDESK_API_KEY"),
         (["--host", ""], {"api_key": " "}, "TOPICDESK_API_KEY"),
+        ([], {"infer_key": "alone"}, "TOPICDESK_API_KEY too"),
+        ([], {"cors_origins": "*"}, "TOPICDESK_CORS_ORIGINS"),
         ([], {"threads": 0}, "TOPICDESK_THREADS"),
         ([], {}, "--port"),
     ],
