@@ -22,8 +22,12 @@ def infer(
     """Print an article's topics."""
     from app.cli import output
 
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
+    except UnicodeDecodeError as error:
+        raise typer.BadParameter("standard input is not UTF-8; convert it, as with iconv", param_hint="TEXT") from error
     with connected(local) as client:
-        result = client.infer(model, sys.stdin.read() if text == "-" else text, top_k=top_k)
+        result = client.infer(model, text, top_k=top_k)
     (output.print_json if as_json else output.print_inference)(result)
 
 
@@ -91,7 +95,7 @@ def import_model(
 
     with connected(local) as client:
         model = client.import_model(file, name)
-    output.print_json(model) if as_json else print(model["id"])
+    output.print_json(model) if as_json else output.show(model["id"])
 
 
 @commands.command()

@@ -1,6 +1,7 @@
 """Replies as a terminal shows them."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,8 +17,16 @@ from topicdesk.replies import Inference, Model, Topic, Upload
 _SCORES = ("heldout_perplexity", "log_likelihood", "silhouette", "wcss", "bic", "loss", "accuracy", "diversity")
 
 
+def show(text: str) -> None:
+    """A reader that has had enough, as `head` may, is no failure. Nor is a letter that the terminal lacks."""
+    try:
+        print(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_json(reply: object) -> None:
-    print(json.dumps(reply))
+    show(json.dumps(reply))
 
 
 def tell(message: str) -> None:
@@ -33,7 +42,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_row(*(Text(printable("" if cell is None else str(cell))) for cell in row))
     with (console := Console(width=None if sys.stdout.isatty() else 100_000)).capture() as captured:
         console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    show("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def print_topics(topics: Sequence[Topic]) -> None:
@@ -74,7 +83,7 @@ def print_inference(result: Inference) -> None:
         )
         print_table(("Topic", "Weight", "Label", "Because of"), rows)
     else:
-        tell(f"No topic. {result['notes'][0]}")
+        tell(f"No topic: {result['notes'][0].partition(': ')[2]}")
 
 
 def print_metrics(metrics: dict[str, Any]) -> None:

@@ -70,7 +70,9 @@ def train(
         if as_json:
             output.print_json(dict(model, topics=found))
         else:
-            print(f"Model {model['id']}: {model['num_topics']} topics in {model['num_documents']:,} documents\n")
+            counts = (("topic", len(found)), ("document", model["num_documents"]))
+            sizes = " in ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts)
+            output.show(f"Model {model['id']}: {sizes}\n")
             output.print_topics(found)
 
 
@@ -90,7 +92,9 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
             task = bar.add_task("uploading", total=None)
             for file in files:
                 with tempfile.TemporaryDirectory() as folder:
-                    sent = shutil.make_archive(f"{folder}/folder", "zip", file) if file.is_dir() else file
+                    sent = (
+                        shutil.make_archive(f"{folder}/{file.resolve().name}", "zip", file) if file.is_dir() else file
+                    )
                     tell_upload(str(file), client.upload(corpus, sent, **reading))
             model = client.train(corpus, wait=False, **request)
 

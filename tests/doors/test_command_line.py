@@ -74,6 +74,16 @@ def test_a_failure_has_its_exit_code_and_leaves_nothing_behind(run, service, bri
     assert "--local" in run("list", url="nonsense", status=3).stderr
 
 
+def test_a_closed_pipe_or_a_plain_terminal_is_no_failure(service, url):
+    model = service.train(BRIEFS).rpartition("/")[2]
+    service.patch(f"/models/{model}/topics/0", json={"label": "Café"})
+    command, env = [COMMAND, "topics", model], environment("", url=url, api_key=KEY) | {"PYTHONIOENCODING": "ascii"}
+    assert b"Caf?" in subprocess.run(command, env=env, capture_output=True, check=True).stdout
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
 def test_local_needs_no_service_and_keeps_its_models(run, tmp_path):
     (folder := tmp_path / "stories").mkdir()
     for brief in BRIEFS:

@@ -111,6 +111,13 @@ def test_from_dropping_a_file_to_renaming_a_topic_and_tagging_an_article(page, s
     expect(page.locator("mark", has_text="storm")).to_have_attribute("title", HOSTILE[:-6])
     expect(page.locator("mark").first).to_have_text("central bank")
     expect(page.locator(".story")).to_have_count(6)
+    page.get_by_label("Article").fill(f"Inflation. {'1,234 | ' * 200} {ARTICLE}")
+    press(page, "Find its topics")
+    expect(page.locator(".article.whole", has_text="1,234").locator("mark", has_text="storm")).to_be_visible()
+    page.locator(".topics a").first.click()
+    expect(page.locator(".subject")).to_be_visible()
+    page.go_back()
+    expect(page.locator("mark", has_text="storm")).to_be_visible()
 
     for tab in TABS:
         show(page, f"{model}/{tab}")
@@ -142,6 +149,7 @@ def test_an_editors_week(page, service):
     press(page, "Undo the merge")
     press(page, "Hide")
     expect(page.locator(".badge", has_text="hidden")).to_be_visible()
+    expect(page.get_by_role("button", name="Show")).to_be_focused()
     assert [service.read(f"{model}/topics/0")[name] for name in ("hidden", "merged_into")] == [True, None]
 
     show(page, f"{model}/trends?period=month&topics=2")
@@ -209,6 +217,20 @@ def test_an_unclear_file_can_be_read_again_and_leaves_no_empty_corpus(page, serv
     page.get_by_label("01/02/2024 is").select_option("true")
     press(page, "Read it again")
     expect(page.locator("main")).to_contain_text("1 Feb 2024")
+
+
+def test_a_bad_file_among_several_can_be_skipped_and_a_new_drop_starts_afresh(page):
+    page.expected, contents = (422,), {"one.txt": b"The storm came", "bad.csv": b"", "two.txt": b"The storm went"}
+    files = [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in contents.items()]
+    for then, count in (
+        (lambda: press(page, "Skip this file"), 2),
+        (lambda: page.locator(".drop input").set_input_files(files[2]), 1),
+    ):
+        show(page, "/")
+        page.locator(".drop input").set_input_files(files)
+        expect(page.locator("main")).to_contain_text("1 file already in the corpus. 1 file still to read.")
+        then()
+        expect(page.locator(".lead")).to_contain_text(f"{count} document")
 
 
 def test_it_asks_for_the_key_until_it_is_right_and_says_what_is_missing(stranger):

@@ -60,7 +60,8 @@ export function form(spec, submit, ...children) {
   return node;
 }
 
-export const action = (label, run, kind = "") => form("form.action", run, h(`button${kind}`, label));
+/** With an `id`, the button keeps the focus when the page is drawn again. */
+export const action = (label, run, kind = "", id) => form("form.action", run, h(`button${kind}`, { id }, label));
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", prose(hint)));
 
 export function select(props, options) {

@@ -16,24 +16,25 @@ export function dropZone(corpusId, title, done) {
   const zone = h("label.drop", { ondrop, ondragover: () => zone.classList.add("over"), ondragleave: () => zone.classList.remove("over") },
     picker, h("strong", title), h("span", "or choose them. CSV, Excel, JSON, RSS, HTML, Word, PDF, text, or a zip of these."));
   const retry = h("button", { hidden: true }, "Read it again");
+  const skip = h("button", { type: "button", hidden: true, onclick: () => (waiting.shift(), whole.requestSubmit()) }, "Skip this file");
   const options = h("details.fold", h("summary", "How to read them"), h("div.fields",
-    ["text", "title", "date", "label", "id"].map((role) => field(`Column for the ${role}`, h("input", { name: `${role}_field`, placeholder: "Find it" }))),
+    ["text", "title", "date", "label", "id"].map((role) => field(`Column for the ${role}`, h("input", { name: `${role}_field`, placeholder: "Find it" }), `\`${role}_field\`, or - for none`)),
     field("Encoding", h("input", { name: "encoding", placeholder: "Detect it" })),
     field("01/02/2024 is", select({ name: "day_first" }, [["", "Work it out"], ["true", "1 February"], ["false", "2 January"]])),
-    field("A text file is", select({ name: "one_per_line" }, [["", "One document"], ["true", "A document a line"]]))), retry);
+    field("A text file is", select({ name: "one_per_line" }, [["", "One document"], ["true", "A document a line"]]))), h("div.row", retry, skip));
   let [waiting, target] = [[], corpusId];
 
   function take(files) {
     if (!files.length || whole.hasAttribute("aria-busy")) return;
-    waiting = [...files];
+    [waiting, target] = [[...files], corpusId];
     picker.value = "";
     whole.requestSubmit();
   }
 
   async function upload(values) {
-    if (!waiting.length) return;
     try {
-      target ??= (await send("POST", "/corpora", { name: waiting[0].name })).id;
+      [retry.hidden, skip.hidden] = [true, true];
+      if (waiting.length) target ??= (await send("POST", "/corpora", { name: waiting[0].name })).id;
       for (; waiting.length; waiting.shift()) {
         fill(status, loading(`Reading ${waiting[0].name}…`));
         const body = new FormData();
@@ -41,13 +42,16 @@ export function dropZone(corpusId, title, done) {
         const report = await send("POST", path`/corpora/${target}/files`, body);
         reports.set(target, [...(reports.get(target) ?? []), { name: waiting[0].name, ...report }]);
       }
-      done(target);
-    } catch (error) {
-      [options.open, retry.hidden, error.message] = [true, false, `${waiting[0].name}: ${error.message}`];
-      if (target && !corpusId && !reports.has(target)) await send("DELETE", path`/corpora/${target}`).finally(() => (target = null));
-      throw error;
-    } finally {
       fill(status);
+      if (target && whole.isConnected) done(target); // Unless the reader has gone on to another page.
+    } catch (error) {
+      const [{ name }, read] = [waiting[0], reports.get(target) ?? []];
+      [options.open, retry.hidden, skip.hidden] = [true, false, waiting.length + read.length < 2];
+      if (!error.message.includes(name)) error.message = `${name}: ${error.message}`;
+      const stored = read.length > 0 && [`${plural(read.length, "file")} already in `, h("a", { href: path`#/corpora/${target}` }, "the corpus"), ". "];
+      fill(status, h("p.help", stored, waiting.length > 1 && `${plural(waiting.length - 1, "file")} still to read.`));
+      if (target && !corpusId && !read.length) await send("DELETE", path`/corpora/${target}`).finally(() => (target = null));
+      throw error;
     }
   }
 

@@ -12,13 +12,15 @@ const SPACED = String.raw`[[\p{L}\p{N}]--\p{Script=Han}]`;
 /** The model's words come in reading order, but folded and without the stop words between, so each is looked for. */
 function coloured(text, assignments, tags) {
   const [pieces, patterns] = [[], new Map()];
-  let done = 0;
+  let [done, misses] = [0, 0];
   for (const { word, topic } of assignments) {
     if (!patterns.has(word)) {
       const body = word.match(/\p{Script=Han}|[[\p{L}\p{N}\p{M}]--\p{Script=Han}]+/gv)?.join(String.raw`[^\p{L}\p{N}]{0,3}`) ?? "$^";
       patterns.set(word, new RegExp(/\p{Script=Han}/u.test(word) ? body : `(?<!${SPACED})${body}(?!${SPACED})`, word === word.toLowerCase() ? "iv" : "v"));
     }
-    const found = patterns.get(word).exec(text.slice(done, done + LOOK_AHEAD));
+    // A word may be spelled otherwise, so the search is near. Misses in a row mean a long stretch of no words.
+    const found = patterns.get(word).exec(text.slice(done, done + LOOK_AHEAD * 4 ** misses));
+    misses = found ? 0 : Math.min(misses + 1, 4);
     if (!found) continue;
     const rank = tags.findIndex((tag) => tag.id === topic);
     pieces.push(text.slice(done, done + found.index), rank < 0 ? found[0] : h("mark", { title: tags[rank].label, style: { "--colour": colour(rank) } }, found[0]));
@@ -45,9 +47,14 @@ async function reading(model, text) {
       model.corpus_id && section("Related stories", null, later(() => related(model, text)))));
 }
 
+/** The last article, so that Back returns to it and another model can be tried on it. */
+let pasted = "";
+
 export function articleTab(model) {
   const result = h("div");
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
   const text = h("textarea", { name: "text", rows: 7, required: true, dir: "auto", placeholder: "Paste an article here. It is not stored.", "aria-label": "Article", onkeydown });
-  return [form("form", async () => fill(result, await reading(model, text.value)), text, h("button.primary", "Find its topics")), result];
+  const paste = form("form", async () => fill(result, await reading(model, (pasted = text.value))), text, h("button.primary", "Find its topics"));
+  if ((text.value = pasted)) fill(result, later(() => reading(model, pasted)));
+  return [paste, result];
 }

@@ -1,7 +1,7 @@
 // Models side by side.
 
 import { all, get, path, withQuery } from "../api.js";
-import { field, h, select } from "../dom.js";
+import { field, form, h, select } from "../dom.js";
 import { method, nameOf, percent, plural, score, whole } from "../format.js";
 import { empty, table, topicLink } from "../parts.js";
 import { go } from "../route.js";
@@ -19,7 +19,7 @@ export async function comparePage(query) {
   const [metrics, topics] = await Promise.all([get, all].map((read, at) => Promise.all(models.map((model) => read(path`/models/${model.id}/${at ? "topics" : "metrics"}`)))));
   const showing = (list) => withQuery("/compare", { models: list.map((model) => model.id).join() || "none" });
   const others = ready.filter((model) => !models.includes(model)).map((model) => [model.id, `${nameOf(model)} (${method(model.algorithm)}, ${plural(model.num_topics, "topic")})`]);
-  const adder = others.length > 0 && h("div.row.compact", field("Add a model", select({ onchange: ({ target }) => go(showing([...models, { id: target.value }])) }, [["", "Choose one"], ...others])));
+  const adder = others.length > 0 && form("form.row.compact", ({ id }) => go(showing([...models, { id }])), field("Add a model", select({ name: "id" }, others)), h("button", "Add"));
   const header = (model) => h("span", h("a.strong", { href: path`#/models/${model.id}` }, nameOf(model)), " ", h("a", { href: `#${showing(models.filter((each) => each !== model))}`, "aria-label": `Remove ${nameOf(model)}` }, "×"));
   const largest = (model, at) => h("ol.brief", topics[at].toSorted((a, b) => b.share - a.share).slice(0, MOST_TOPICS).map((topic) => h("li", h("small", `${percent(topic.share)} `), topicLink(model, topic.id, topic.label))));
   const rows = [

@@ -75,6 +75,7 @@ export async function modelPage(query, name, tab = "topics", ...rest) {
     h("p.help", facts.filter(Boolean).join(" · "), model.corpus_id && [" · ", h("a", { href: path`#/corpora/${model.corpus_id}` }, "Its\u00a0corpus")], model.pending_documents > 0 && ` · ${plural(model.pending_documents, "new story", "new stories")} being read`));
   if (model.status !== "ready") return [heading, unready(model)];
   if (!Object.hasOwn(TABS, tab)) throw new Error("A model has no such page.");
+  if (TABS[tab].needsCorpus && !model.corpus_id) throw new Error("An imported model has no stories to show.");
 
   model.topics = await all(path`/models/${model.id}/topics`);
   model.labels = new Map(model.topics.map((topic) => [topic.id, topic.label]));

@@ -11,11 +11,11 @@ const WORDS = 20;
 
 function words(address, topic, query, edit) {
   function bars(list, largest) {
-    const hide = (word) => action(h("span", { "aria-label": `Hide the word ${word}`, title: "Hide this word" }, "×"), () => edit({ hidden_words: [...topic.hidden_words, word] }, "Word hidden."), ".icon");
+    const hide = (word) => action(h("span", { "aria-label": `Hide the word ${word}`, title: "Hide this word" }, "×"), () => (slider.focus({ preventScroll: true }), edit({ hidden_words: [...topic.hidden_words, word] }, "Word hidden.")), ".icon");
     return h("ol.wordbars", list.map(({ word, weight }) => h("li", h("span", { dir: "auto" }, word), bar(Math.abs(weight) / largest), h("span.number", topic.negative_words ? score(weight) : `${(100 * weight).toFixed(2)}%`), hide(word))));
   }
   const oninput = () => (remember({ relevance: slider.value }), box.reload());
-  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.05, value: query.get("relevance") ?? 1, "aria-label": "Relevance", oninput });
+  const slider = h("input", { id: "relevance", type: "range", min: 0, max: 1, step: 0.05, value: query.get("relevance") ?? 1, "aria-label": "Relevance", oninput });
   const box = later(async () => {
     const found = await get(address, { top_n: topic.negative_words ? WORDS / 2 : WORDS, relevance: slider.value });
     const largest = Math.max(...[...found.words, ...(found.negative_words ?? [])].map((each) => Math.abs(each.weight)));
@@ -64,7 +64,7 @@ export async function topicTab(model, query, id) {
     h("div.line", h("div", title, flags(topic)), h("p.help", `Topic ${topic.id} · ${percent(topic.share)} of the corpus`)),
     topic.junk && !topic.hidden && h("p.help", `${junkReason(topic)} You may want to hide it.`),
     h("div.card.tools", rename, !topic.negative_words && later(() => merging(model, topic, edit), " "),
-      action(topic.hidden ? "Show" : "Hide", () => edit({ hidden: !topic.hidden || null }, topic.hidden ? "It is a tag again." : "Hidden from tags and trends."))),
+      action(topic.hidden ? "Show" : "Hide", () => edit({ hidden: !topic.hidden || null }, topic.hidden ? "It is a tag again." : "Hidden from tags and trends."), "", "topic-hide")),
     absorbed.length > 0 && h("div.row", h("span.help", "Merged in:"), absorbed.map((other) => action(`${other.label} ↺`, () => edit({ merged_into: null }, "Merge undone.", path`/models/${model.id}/topics/${other.id}`), ".chip"))),
     h("div.columns.uneven", words(address, topic, query, edit), model.corpus_id && h("div", later(() => trend(model, topic), " "),
       section("Headlines", !count && "It is no story's strongest topic.", topic.documents.map((item) => story(model, item, weight(item))), count > 0 && h("p", h("a", { href: `#${stories}` }, `All ${plural(count, "story", "stories")} →`))))),
