@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 UV := .tools/bin/uv
-RUN := $(UV) run --frozen --python $(PYTHON)
+RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
 
 .PHONY: demo test lint bench
 
