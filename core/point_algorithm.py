@@ -5,7 +5,7 @@ A topic's words come from the documents in which it is strongest, so they make s
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -122,7 +122,7 @@ class PointAlgorithm(Algorithm[Params]):
 
         def predict(inputs: Inputs, threads: Threads, iterations: int | None) -> Prediction:
             found = score(inputs.points)
-            return Prediction(found.theta, found.affinity, found.placed & inputs.readable, found.scores)
+            return replace(found, placed=found.placed & inputs.readable)
 
         return predict
 

@@ -65,14 +65,17 @@ class DocumentIndex:
             return connection.scalar(select(documents.c.revision).where(*pending).limit(1)) is not None
 
     @cached_property
-    def order(self) -> Ints:
-        """Rows in corpus order."""
+    def _order(self) -> Ints:
         return np.argsort(np.concatenate([segment.positions for segment in self.segments]), kind="stable")
 
     @cached_property
     def searchable(self) -> Searchable:
         postings = [segment.postings(self.database) for segment in self.segments]
         return Searchable(postings, np.split(self.alive, self.offsets[1:-1]))
+
+    def in_order(self, chosen: Bools) -> Ints:
+        """Those rows, in corpus order."""
+        return self._order.compress(chosen[self._order])
 
     def rows_of(self, versions: Sequence[int]) -> Ints:
         """-1 for a version that is not here."""

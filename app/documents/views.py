@@ -33,8 +33,7 @@ class DocumentTopics(BaseModel):
 
 
 def matching_rows(index: DocumentIndex, served: Served, wanted: DocumentFilter) -> Ints:
-    """In corpus order."""
-    return index.order.compress(wanted.matches(index, served)[index.order])
+    return index.in_order(wanted.matches(index, served))
 
 
 def describe_documents(index: DocumentIndex, served: Served, rows: Ints) -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ from app.models.vectors import EMBEDDING_BATCH, vectors_for
 from app.settings import Settings
 from app.tables import document_topics, model_chunks, models
 from core.algorithm import Prediction
-from core.analysis.bags import Bags
+from core.analysis.bags import Bags, packed_terms
 from core.config import Config
 from core.manifest import Provenance
 from core.model import Model
@@ -94,9 +94,7 @@ class Workshop:
             for rows, contents, given in snapshot.batches(manifest.config.takes_vectors, most):
                 progress("following", rows.start / len(snapshot.ids))
                 found = model.infer(contents, threads, vectors_for(manifest, contents, given, self.settings, threads))
-                terms = Bags.of_terms(*model.pipeline.read_terms(contents, threads), threads).to_bytes(
-                    slice(0, len(contents))
-                )
+                terms = packed_terms(model.pipeline, contents, threads)
                 pairs = zip(
                     np.where(found.prediction.placed, found.novelty, 1).tolist(),
                     snapshot.added_revisions[rows],

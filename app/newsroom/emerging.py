@@ -38,9 +38,7 @@ class Emerging(BaseModel):
 def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -> Page[Emerging]:
     trained_on = np.isnan(index.novelty)
     is_new = query.matches(index, served) & ~trained_on
-    found = index.fetch(
-        index.order[is_new[index.order]][-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms
-    )
+    found = index.fetch(index.in_order(is_new)[-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms)
     found = [(row, fields) for row, fields in found if fields.terms]
     rows, terms = np.array([row for row, _ in found], np.int64), [fields.terms for _, fields in found]
     groups = [

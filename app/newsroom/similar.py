@@ -21,7 +21,7 @@ from app.models.vectors import vectors_for
 from app.schemas import EXAMPLE_DATE, example
 from app.service import Service
 from app.tables import bodies, document_topics, documents
-from core.analysis.bags import Bags, first_unlike
+from core.analysis.bags import Bags, first_unlike, packed_terms
 from core.analysis.neighbours import best_scores, overlap
 from core.arrays import Floats, Ints
 from core.options import Count
@@ -120,7 +120,7 @@ def _read(served: Served, contents: list[Document], vectors: Floats | None) -> t
     """The terms and θ of those that the model can place."""
     pipeline = served.model.pipeline
     prediction = served.model.predict(pipeline.encode(contents, ALONE).corpus, ALONE, vectors)
-    terms = Bags.of_terms(*pipeline.read_terms(contents, ALONE), ALONE).to_bytes(slice(0, len(contents)))
+    terms = packed_terms(pipeline, contents, ALONE)
     return list(compress(terms, prediction.placed)), prediction.theta[prediction.placed]
 
 

@@ -70,7 +70,7 @@ def place_topics(served: Served) -> list[Place]:
 
 def representatives(index: DocumentIndex, served: Served, position: int) -> list[Representative]:
     topics = served.topics
-    rows = index.order.compress((index.alive & (index.strongest(topics) == topics.owners[position]))[index.order])
+    rows = index.in_order(index.alive & (index.strongest(topics) == topics.owners[position]))
     shares = np.concatenate(
         [topics.pool(index.values(rows[block]))[:, topics.owners[position]] for block in index.blocks(rows)]
     )

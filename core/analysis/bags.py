@@ -16,6 +16,8 @@ from core.corpus import Corpus
 from core.features.tfidf import tfidf
 from core.parallel import Threads, row_blocks
 from core.text.boilerplate import term_digests
+from core.text.pipeline import Pipeline
+from core.text.terms import Document
 
 _COUNT_BITS = 11
 BUCKETS = 1 << 32 - _COUNT_BITS
@@ -85,6 +87,11 @@ class Bags:
         edited = shared >= np.interp(smaller, (_SHORT, _LONG), (_SHORT_OVERLAP, _LONG_OVERLAP)) * larger
         are_copies: Bools = (smaller > 0) & (edited | ((shared >= _CONTAINED * smaller) & (smaller >= 3 * _SHORT)))
         return are_copies
+
+
+def packed_terms(pipeline: Pipeline, documents: Sequence[Document], threads: Threads) -> list[bytes]:
+    """Each document's bag, as it is stored."""
+    return Bags.of_terms(*pipeline.read_terms(documents, threads), threads).to_bytes(slice(0, len(documents)))
 
 
 class Postings:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from core.arrays import Bools, Ints
-from core.corpus import Corpus
 from core.options import WITHOUT_NUL, Options
 from core.parallel import ALONE
 from core.text.lexicon import Lexicon
@@ -58,12 +58,12 @@ def find_seeds(seeds: Sequence[SeedTopic], terms: dict[str, list[str]], vocabula
     ]
 
 
-def seed_documents(corpus: Corpus, words: Ints, allowed: Bools, most: int) -> Bools:
+def seed_documents(bags: csr_array, lengths: Ints, words: Ints, allowed: Bools, most: int) -> Bools:
     """Those that hold the most seed words, and hold them most densely."""
-    counts = corpus.bag_of_words()[:, words]
-    rarity = np.log1p(len(corpus) / np.maximum(np.bincount(counts.indices, minlength=len(words)), 1))
-    scores = (counts.sqrt() @ rarity) / np.sqrt(corpus.lengths + 1) * allowed
+    counts = bags[:, words]
+    rarity = np.log1p(len(lengths) / np.maximum(np.bincount(counts.indices, minlength=len(words)), 1))
+    scores = (counts.sqrt() @ rarity) / np.sqrt(lengths + 1) * allowed
     best = np.argsort(-scores, kind="stable")[: max(1, min(most, np.count_nonzero(scores) // 2))]
-    chosen = np.zeros(len(corpus), np.bool_)
+    chosen = np.zeros(len(lengths), np.bool_)
     chosen[best] = scores[best] > 0
     return chosen

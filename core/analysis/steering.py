@@ -6,6 +6,7 @@ places the free ones, which so end up where it explains least.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -56,9 +57,12 @@ def plan_start(
     places = {seed: int(slots[at]) for at, seed in continuing.items()} | {
         seed: num_old + at for at, seed in enumerate(fresh)
     }
+    bags = cache(corpus.bag_of_words)  # Once for all seeds, and not at all without any.
     for seed, own in places.items():
         unclaimed = training & ~np.any([other.documents for other in seeds], axis=0)
-        documents = seed_documents(corpus, seed.words, unclaimed, int(training.sum()) // (2 * num_topics))
+        documents = seed_documents(
+            bags(), corpus.lengths, seed.words, unclaimed, int(training.sum()) // (2 * num_topics)
+        )
         seeds.append(Seed(seed.label, own, seed.words, documents))
         if own >= num_old:
             explained[documents] = topics[documents] = own

@@ -63,7 +63,7 @@ def kmeans(
 
     The first centres are those in `fixed`.
     """
-    parts, least_shift = cut(points, count), tolerance * total_variance(points) / points.shape[1]
+    parts, least_shift = cut(points, count), _least_shift(points, tolerance)
     generators = random.spawn(restarts)
 
     def run(restart: int, threads: Threads = ALONE, tick: Tick = unreported) -> Clustering:
@@ -89,5 +89,9 @@ def resume(
     centres = cluster_means(points, start.topics[rows], len(start.word_counts))
     for seed in (seed for seed in start.seeds if seed.documents.any()):
         centres[seed.topic] = column_means(points[seed.documents[rows]])
-    least_shift, pinned = tolerance * total_variance(points) / points.shape[1], [seed.topic for seed in start.seeds]
+    least_shift, pinned = _least_shift(points, tolerance), [seed.topic for seed in start.seeds]
     return lloyd(cut(points, len(centres)), centres, iterations, least_shift, threads, tick, pinned)
+
+
+def _least_shift(points: Points, tolerance: float) -> float:
+    return tolerance * total_variance(points) / int(points.shape[1])
