@@ -34,6 +34,7 @@ class Database:
         )
         if self._is_sqlite:
             path = self._path = Path(parsed.database or "").resolve()
+            parsed = parsed.set(database=str(path))
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)
@@ -41,6 +42,8 @@ class Database:
             # A checkpoint is part of a commit, so this lock rules that out.
             self._writer = FileLock(f"{path}-writer", timeout=_WRITE_WAIT_SECONDS, poll_interval=0.002)
             event.listen(self.engine, "connect", _configure_sqlite)
+        self.url = parsed.render_as_string(hide_password=False)
+        """For a process that may have another working folder."""
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -23,6 +23,10 @@ class ApiError(Exception):
         return self.detail
 
 
+class InterruptedJobError(Exception):
+    """Something that a job needs went away, and another attempt may succeed."""
+
+
 def not_found(kind: str, identifier: object, listing: str) -> ApiError:
     return ApiError(404, f"{kind}_not_found", f"No {kind} has the id {str(identifier)[:100]!r}. See GET {listing}.")
 

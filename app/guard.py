@@ -2,27 +2,19 @@
 
 import hashlib
 import hmac
-import ipaddress
 import re
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import ApiError
 from app.problems import problem_response
-from app.settings import Settings
+from app.settings import Settings, is_loopback
 from app.web.routes import ASSETS
 
 PUBLIC_PATHS = frozenset({"/", "/health", "/docs", "/openapi.json"})
 _UPLOAD_PATH = re.compile(r"/models/import|/corpora/[^/]+/files")
 _FOR_INFER_KEY = re.compile(r"POST /models/[^/]+/infer(/batch)?|GET /models/[^/]+/topics(\.csv|\.jsonl)?")
 _PORT = re.compile(r":\d*$")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
 
 
 def _digest(key: bytes) -> bytes:

@@ -19,11 +19,10 @@ from sqlalchemy.exc import DBAPIError
 from threadpoolctl import threadpool_limits
 
 from app.application import create_app
-from app.guard import is_loopback
 from app.jobs.worker import Worker
 from app.logs import start_logging
 from app.service import Service
-from app.settings import Settings
+from app.settings import Settings, is_loopback
 
 _GRACE_SECONDS = 5
 _COMPILING = "Loading kernels. A first start compiles them, which takes a little longer."

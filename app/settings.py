@@ -1,7 +1,10 @@
 """What an operator can set, each through a TOPICDESK_* environment variable."""
 
+import ipaddress
 import re
+from importlib.util import find_spec
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import joblib
 import platformdirs
@@ -13,6 +16,13 @@ from sqlalchemy.exc import ArgumentError
 from app.files.options import ReadLimits
 
 MB, GB = 10**6, 10**9
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
 
 
 def _default_database_url() -> str:
@@ -36,6 +46,7 @@ class Settings(BaseSettings, ReadLimits):
     max_queued_models: int = Field(100, ge=1)
     model_cache_bytes: int = Field(1 * GB, ge=1)
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    dask_scheduler: str | None = None
     lease_seconds: float = Field(15, ge=1)
 
     @field_validator("api_key", "infer_key")
@@ -60,6 +71,23 @@ class Settings(BaseSettings, ReadLimits):
         if not all(re.fullmatch(r"https?://[^/*]+", origin) for origin in origins):
             raise ValueError("list origins such as https://cms.example.org, with no path and no *")
         return origins
+
+    @field_validator("dask_scheduler")
+    @classmethod
+    def _is_safe_to_reach(cls, written: str | None, info: ValidationInfo) -> str | None:
+        """Dask's peers run each other's code, and are sent the database's URL."""
+        if written is None:
+            return None
+        address = urlsplit(written if "://" in written else f"tcp://{written}")
+        if address.scheme not in ("tcp", "tls") or not address.hostname or not address.port:
+            raise ValueError("give an address such as tls://scheduler:8786")
+        if not is_loopback(address.hostname) and address.scheme != "tls":
+            raise ValueError("beyond loopback the address must start with tls://, as whoever reaches Dask can run code")
+        if not is_loopback(address.hostname) and info.data.get("database_url", "").startswith("sqlite"):
+            raise ValueError("other machines cannot read an SQLite file: set TOPICDESK_DATABASE_URL to PostgreSQL")
+        if not find_spec("distributed"):
+            raise ValueError("Dask is missing: install topicdesk[cluster]")
+        return address.geturl()
 
     @field_validator("database_url")
     @classmethod

@@ -10,13 +10,16 @@ import numpy as np
 
 from core.analysis.selection import Criterion, Trial
 from core.arrays import Bools, Floats, Ints
+from core.corpus import Corpus
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
 from core.lda.params import Priors
 from core.options import Options
 from core.parallel import Threads
+from core.points import Points, rows_of, stacked
 from core.progress import Progress, StopReason, Stopwatch, Tick
 from core.shapes import Shape, Sizes
+from core.shards import Shards
 from core.start import Start
 from core.topics import Topics
 
@@ -57,8 +60,11 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Task:
-    inputs: Inputs
+    corpus: Shards[Corpus]
     """Every document."""
+    inputs: Shards[Inputs]
+    """The same, with their features."""
+    readable: Bools
     features: FeatureOptions | None
     counted: Bools
     """Those to train on. The others are copies of these."""
@@ -72,7 +78,10 @@ class Task:
 
     @property
     def training(self) -> Bools:
-        return self.counted & self.inputs.readable
+        return self.counted & self.readable
+
+    def points(self, documents: Bools) -> Points:
+        return stacked(self.inputs.collect(points_of, documents))
 
     @property
     def tick(self) -> Tick:
@@ -81,6 +90,10 @@ class Task:
     def random(self) -> np.random.Generator:
         """From its beginning, so that a fit does not depend on what ran before it."""
         return np.random.default_rng(self.seed)
+
+
+def points_of(inputs: Inputs, documents: Bools) -> Points:
+    return rows_of(inputs.points, documents)
 
 
 @dataclass(frozen=True)
@@ -123,6 +136,11 @@ class Algorithm(ABC, Generic[Params]):
     def __init__(self, params: Params) -> None:
         self.params = params
         """`fit` replaces any default that depends on the documents with its value."""
+
+    @property
+    def can_spread(self) -> bool:
+        """Whether it can train on shards that stay on a cluster."""
+        return False
 
     def check(self, num_topics: int | None, features: FeatureOptions | None) -> None:
         """Raises ValueError if the parameters do not suit the rest of the request."""

@@ -7,6 +7,7 @@ from core.config import MOST_TOPICS
 from core.errors import InputError, too_many_topics
 from core.features.options import FeatureOptions
 from core.shapes import Sizes
+from core.shards import LARGEST_SAMPLE
 
 _MOST_TOKENS = 2**31 - 1
 """Counts are 32-bit."""
@@ -36,11 +37,18 @@ def check_labels(num_labels: int, num_topics: int | None) -> int:
 
 
 def check_memory(
-    algorithm: Algorithm[Any], features: FeatureOptions | None, sizes: Sizes, num_tokens: int, limit: int
+    algorithm: Algorithm[Any],
+    features: FeatureOptions | None,
+    sizes: Sizes,
+    num_tokens: int,
+    limit: int,
+    is_spread: bool = False,
 ) -> None:
+    """Where the corpus `is_spread` over a cluster, the limit is on the process that leads it."""
     if num_tokens > _MOST_TOKENS:
         raise InputError("model_too_large", f"A model holds at most {_MOST_TOKENS:,} tokens. Train on fewer documents.")
-    needed, fixes = algorithm.memory(sizes, num_tokens), "`num_topics` or `text.max_vocabulary`"
+    held = min(num_tokens, LARGEST_SAMPLE) if is_spread else num_tokens
+    needed, fixes = algorithm.memory(sizes, held), "`num_topics` or `text.max_vocabulary`"
     if features and features.kind != "tfidf":
         needed += 20 * sizes["dimensions"] * (sizes["documents"] + (sizes["vector"] or sizes["words"]))
         needed, fixes = needed + _VECTOR_BYTES * sizes["vector"] * sizes["documents"], f"`features.dimensions`, {fixes}"

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from core.arrays import Bools, Ints, offsets_of
 from core.jit import kernel
+from core.shards import evenly_spaced
 from core.simd import lowest_bit
 
 
@@ -55,10 +56,13 @@ class Corpus:
         lengths = self.lengths
         return Corpus(self.words[np.repeat(documents, lengths)], offsets_of(lengths[documents]), self.vocabulary_size)
 
+    def keeping(self, documents: Bools) -> "Corpus":
+        """The other documents stay, but empty."""
+        return Corpus(self.select(documents).words, offsets_of(self.lengths * documents), self.vocabulary_size)
+
     def sample(self, most_tokens: int) -> Bools:
         """Evenly spaced documents that hold about this many tokens, or all of them."""
-        sampled: Bools = np.arange(len(self)) % max(1, -(-len(self.words) // most_tokens)) == 0
-        return sampled
+        return evenly_spaced(len(self), len(self.words), most_tokens)
 
     def halves(self) -> tuple["Corpus", "Corpus"]:
         """Each document's first, third, fifth... word, and its second, fourth, sixth..."""
@@ -75,9 +79,10 @@ class Corpus:
         holders[self.offsets.searchsorted(np.flatnonzero(np.isin(self.words, words)), side="right") - 1] = True
         return holders
 
-    def word_counts(self) -> NDArray[np.int64]:
+    def word_counts(self, documents: Bools | None = None) -> NDArray[np.int64]:
         counts = np.zeros(self.vocabulary_size, np.int64)
-        np.add.at(counts, self.words, 1)  # bincount would first copy every token to 64 bits.
+        words = self.words if documents is None else self.select(documents).words
+        np.add.at(counts, words, 1)  # bincount would first copy every token to 64 bits.
         return counts
 
     def bag_of_words(self) -> csr_array:

@@ -81,7 +81,7 @@ class Model:
     ) -> Inference:
         corpus, prediction = encoded.corpus, self.predict(encoded.corpus, threads, vectors, iterations)
         attribution = attribute(corpus, prediction.theta, self.topics)
-        fits, by_words = document_fits(encoded, attribution.fits), not self.manifest.vector_size
+        fits, by_words = document_fits(encoded.coverage, attribution.fits), not self.manifest.vector_size
         novelty = 1 - self._typical_fits.searchsorted(fits, side="right") / len(self._typical_fits)
         is_thin = (corpus.lengths < FEWEST_WORDS) & by_words
         is_foreign = (fits < self._least_fit) & (by_words and len(self.topics) > 1)
@@ -91,6 +91,6 @@ class Model:
         return complete(corpus, lambda observed: self.predict(observed, threads).theta, self.topics)
 
 
-def document_fits(encoded: Encoded, fits: Floats) -> Floats:
+def document_fits(coverage: Floats, fits: Floats) -> Floats:
     """A known word is worth one nat, and what the topics gain on it. An unknown word is worth nothing."""
-    return (fits + 1) * encoded.coverage
+    return (fits + 1) * coverage

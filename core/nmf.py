@@ -82,7 +82,7 @@ class Nmf(PointAlgorithm[NmfParams]):
 
     def trial(self, task: Task, most_topics: int) -> Trial:
         split = Split.of(task, most_topics)
-        corpus, test = task.inputs.corpus.select(split.training), task.inputs.corpus.select(split.test)
+        corpus, test = task.corpus.pick(split.training), task.corpus.pick(split.test)
         counts = corpus.bag_of_words()
         idf = inverse_document_frequency(counts)
         matrix, random = tfidf(counts, idf), task.random()

@@ -12,17 +12,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.algorithm import Algorithm, Arrays, Fit, Fitted, Params, Prediction, Predictor, Task
-from core.arrays import Floats, Ints, padded_width
+from core.arrays import Bools, Floats, Ints, padded, padded_width
 from core.attribution import attribute
 from core.corpus import Corpus
 from core.errors import too_many_topics
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
-from core.features.tfidf import inverse_document_frequency, tfidf
+from core.features.tfidf import weigh_shards
 from core.jit import kernel
 from core.kmeans.lloyd import cluster_totals
 from core.metrics.held_out import choose_held_out
-from core.parallel import ALONE, Threads, even_blocks
+from core.parallel import ALONE, Threads
 from core.points import Points, count_distinct
 from core.progress import StopReason
 from core.shapes import TOPIC_WORD_COUNTS, Shape, Sizes
@@ -57,7 +57,7 @@ class PointAlgorithm(Algorithm[Params]):
 
     @abstractmethod
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
-        """`points` are those of `task.training`."""
+        """`points` are those of `task.training` or, if they are on a cluster, of a sample of them."""
 
     @abstractmethod
     def scorer(self, arrays: Arrays) -> Scorer: ...
@@ -75,39 +75,30 @@ class PointAlgorithm(Algorithm[Params]):
         return word_model(arrays[WORD_COUNTS].toarray(), arrays[SHARES], arrays[WORD_WEIGHTS]), self._predictor(arrays)
 
     def fit(self, task: Task, num_topics: int) -> Fit:
-        rows = task.training
-        training = task.inputs.select(rows)
-        if not self.learns_labels and (distinct := count_distinct(training.points, num_topics)) < num_topics:
-            raise too_many_topics(num_topics, distinct, "documents have different features")
-        found = self.fit_points(task, training.points, num_topics)
-        predict, corpus = self._predictor(found.arrays), training.corpus
+        points = task.points(task.corpus.within_reach(task.training))
+        if not self.learns_labels:
+            check_distinct(points, num_topics)
+        found = self.fit_points(task, points, num_topics)
+        predict, wordless = self._predictor(found.arrays), task.inputs.apply(Inputs.without_words)
 
         task.progress("evaluating", 0.0)
         with task.stopwatch.timing("evaluate"):
-
-            def summarise(block: slice) -> tuple[Ints, Floats]:
-                prediction = predict(training.span(block), ALONE, None)
-                return prediction.strongest, prediction.theta[prediction.placed].sum(axis=0)
-
-            parts, masses = zip(*task.threads.map(summarise, even_blocks(len(training), num_topics)), strict=True)
-            members, shares = np.concatenate(parts), np.sum(masses, axis=0) / np.sum(masses)
-            if found.known_topics is not None:
-                members = np.where(found.known_topics < 0, members, found.known_topics)
-            counts = count_words(corpus, members, num_topics)
+            members, shares = _members(task, predict, found)
+            counts = task.corpus.add_up(count_words, members, num_topics=num_topics)
             arrays = {WORD_COUNTS: csr_array(counts), SHARES: shares, **found.arrays}
             if WORD_WEIGHTS not in arrays:
-                arrays[WORD_WEIGHTS] = _telling_words(corpus, members, num_topics)
+                arrays[WORD_WEIGHTS] = _telling_words(task, members, num_topics)
 
             # A document fits words that include its own too well to stand for a new one.
-            unseen = choose_held_out(task.inputs.corpus.lengths * rows, task.first_copy, num_topics, task.seed)
-            new = task.inputs.select(unseen)
+            unseen = choose_held_out(task.corpus.lengths * task.training, task.first_copy, num_topics, task.seed)
             fits: Floats = np.zeros(0)
             if unseen.any():
-                others = word_model(counts - count_words(new.corpus, members[unseen[rows]], num_topics), shares)
+                new = task.inputs.pick(unseen)
+                others = word_model(counts - count_words(new.corpus, members[unseen], num_topics), shares)
                 fits = attribute(new.corpus, predict(new, task.threads, None).theta, others).fits
         return Fit(
             Fitted(arrays, None, task.seed),
-            lambda block: predict(task.inputs.span(block), ALONE, None),
+            lambda block: predict(wordless.span(block), ALONE, None),
             found.iterations,
             found.stop_reason,
             unseen,
@@ -127,6 +118,25 @@ class PointAlgorithm(Algorithm[Params]):
         return predict
 
 
+def check_distinct(points: Points, num_topics: int) -> None:
+    if (distinct := count_distinct(points, num_topics)) < num_topics:
+        raise too_many_topics(num_topics, distinct, "documents have different features")
+
+
+def _members(task: Task, predict: Predictor, found: PointFit) -> tuple[Ints, Floats]:
+    """The topic towards whose words each document counts, or -1, and each topic's share."""
+    strongest, masses = task.inputs.advance(_summarise, task.training, predict=predict)
+    members = strongest.by_document(np.asarray)
+    if found.known_topics is not None:
+        members[task.training] = np.where(found.known_topics < 0, members[task.training], found.known_topics)
+    return members, masses / masses.sum()
+
+
+def _summarise(inputs: Inputs, training: Bools, predict: Predictor) -> tuple[Ints, Floats]:
+    prediction = predict(inputs, ALONE, None)
+    return np.where(training, prediction.strongest, -1), prediction.theta[prediction.placed & training].sum(axis=0)
+
+
 def by_weight(weights: Floats, affinity: Floats, scores: Floats) -> Prediction:
     """θ in proportion to `weights`. A document with none is not placed."""
     totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
@@ -143,18 +153,16 @@ def count_words(corpus: Corpus, members: Ints, num_topics: int) -> Ints:
 def word_model(counts: Ints, shares: Floats, weights: Floats | None = None) -> Topics:
     overall = counts.sum(axis=0) + 0.5
     phi = counts + overall * (_PRIOR_TOKENS_PER_WORD * len(overall) / max(overall.sum(), 1))
-    return Topics(phi / phi.sum(axis=1, keepdims=True), shares, weights)
+    return Topics(padded((phi / phi.sum(axis=1, keepdims=True)).T), shares, weights)
 
 
-def _telling_words(corpus: Corpus, members: Ints, num_topics: int) -> Floats:
+def _telling_words(task: Task, members: Ints, num_topics: int) -> Floats:
     """A word's mean TF-IDF in a topic's documents less its mean in the others, as a share of all such gains."""
-    counts = corpus.bag_of_words()
-    totals = cluster_totals(
-        tfidf(counts, inverse_document_frequency(counts)), members % (num_topics + 1), num_topics + 1
-    )
+    groups = np.where(task.training, members % (num_topics + 1), num_topics + 1)  # Then the unplaced, then the rest.
+    totals = weigh_shards(task.corpus, task.training)[1].add_up(cluster_totals, groups, count=num_topics + 2)[:-1]
     inside, sizes = totals[:-1], np.bincount(members[members >= 0], minlength=num_topics)[:, None]
     gains = np.maximum(
-        inside / np.maximum(sizes, 1) - (totals.sum(axis=0) - inside) / np.maximum(len(members) - sizes, 1), 0
+        inside / np.maximum(sizes, 1) - (totals.sum(axis=0) - inside) / np.maximum(task.training.sum() - sizes, 1), 0
     )
     weights: Floats = (gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-300)).astype(np.float32)
     return weights

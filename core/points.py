@@ -3,10 +3,13 @@
 These are kernels of ours because BLAS rounds a row differently alone and in a batch, and an answer may not.
 """
 
-import numpy as np
-from scipy.sparse import csr_array
+from collections.abc import Sequence
+from typing import Any, cast
 
-from core.arrays import LANES, Floats, Ints, aligned_zeros, padded
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros, padded
 from core.jit import kernel
 from core.parallel import ALONE, Threads, even_blocks, row_blocks
 from core.simd import load, pointer, prefetch, splat, store
@@ -25,6 +28,16 @@ def blocks_of(points: Points, values: int = _BLOCK_VALUES) -> list[slice]:
     if isinstance(points, csr_array):
         return row_blocks(points.indptr, values)
     return even_blocks(len(points), points.shape[1], values)
+
+
+def stacked(parts: Sequence[Any]) -> Points:
+    if len(parts) == 1:
+        return cast(Points, parts[0])
+    return csr_array(vstack(parts)) if isinstance(parts[0], csr_array) else np.concatenate(parts)
+
+
+def rows_of(points: Points, rows: Bools) -> Points:
+    return points if rows.all() else points[rows]
 
 
 def dense(points: Points) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from core.analysis.selection import most_worth_trying
 from core.arrays import Bools, Floats, Ints
 from core.capacity import check_labels, check_memory, check_num_topics
 from core.config import MOST_TOPICS, Config
+from core.corpus import Corpus
 from core.features.space import readable, with_dimensions
 from core.shapes import Sizes
-from core.text.pipeline import Encoded, Pipeline, Tokenizer, learn_pipeline
+from core.shards import Shards
+from core.text.pipeline import Pipeline, Tokenizer, learn_pipeline
 from core.text.survey import Survey, is_first
+from core.text.terms import TermStream
 from core.text.vocabulary import usual_min_df
 
 _ROUND_UP = 0.65
@@ -27,7 +31,8 @@ class Prepared:
     config: Config
     """With the defaults of `text` and `features` resolved."""
     pipeline: Pipeline
-    encoded: Encoded
+    corpus: Shards[Corpus]
+    coverage: Floats
     vectors: Floats | None
     labels: Sequence[str | None]
     counted: Bools
@@ -52,20 +57,26 @@ def prepare(
     algorithm, first_copy = config.build(), survey.first_copy
     if config.takes_vectors and vectors is not None:
         first_copy = _first_alike([row.tobytes() for row in vectors])
-    counted = is_first(first_copy) | survey.stream.given | config.takes_vectors | (not config.text.deduplicate)
+    counted = (
+        is_first(first_copy)
+        | survey.stream.by_document(TermStream.given)
+        | config.takes_vectors
+        | (not config.text.deduplicate)
+    )
     if algorithm.learns_labels:  # A copy may be the one that was labelled.
         counted |= is_first(_first_alike(list(zip(first_copy.tolist(), labels, strict=True))))
 
-    text, cap = config.text, algorithm.largest_min_df
-    if cap and not text.min_df and usual_min_df(len(labels), len(survey.stream.links)) > cap:
+    text, cap, num_terms = config.text, algorithm.largest_min_df, int(survey.stream.lengths.sum())
+    if cap and not text.min_df and usual_min_df(len(labels), num_terms) > cap:
         text = text.model_copy(update={"min_df": cap})
     terms = seed_terms(config.seed_topics, survey.lexicon)
-    if config.takes_vectors and not len(survey.stream.terms.words):
+    if config.takes_vectors and not num_terms:
         pipeline = Pipeline(Tokenizer(survey.lexicon), [])
     else:
         pipeline, text = learn_pipeline(survey, counted, text, {*terms, *chain(*terms.values())})
     encoded = pipeline.encode_survey(survey)
-    is_readable = readable(encoded.corpus, vectors)
+    corpus, coverage = encoded.apply(attrgetter("corpus")), encoded.by_document(attrgetter("coverage"))
+    is_readable = readable(corpus.lengths, vectors)
     training = counted & is_readable
     found = find_seeds(config.seed_topics, terms, pipeline.vocabulary)
     seeds = [seed for seed in found if len(seed.words)]
@@ -90,7 +101,7 @@ def prepare(
         "dimensions": dimensions,
         "vector": vector_size,
     }
-    check_memory(algorithm, features, sizes, len(encoded.corpus.words), memory_limit)
+    check_memory(algorithm, features, sizes, int(corpus.lengths.sum()), memory_limit, corpus.executor.is_remote)
 
     findings = {
         "Near-copies that were left out of training and folded in afterwards": np.count_nonzero(~counted),
@@ -100,7 +111,9 @@ def prepare(
     notes = [f"{finding}: {count:,}." for finding, count in findings.items() if count]
     notes += [_missing_note(seed) for seed in found if seed.missing]
     resolved = config.model_copy(update={"text": text, "features": features if algorithm.takes_features else None})
-    return Prepared(resolved, pipeline, encoded, vectors, labels, counted, first_copy, most, parent, seeds, notes)
+    return Prepared(
+        resolved, pipeline, corpus, coverage, vectors, labels, counted, first_copy, most, parent, seeds, notes
+    )
 
 
 def _most_for_auto(parent: Parent | None, seeds: list[FoundSeed], training: Bools, distinct: int) -> int:

@@ -1,4 +1,4 @@
-"""Explicit vectors of sixteen float32 for Numba kernels, and the categorical draw built on them.
+"""Explicit vectors of sixteen float32 for Numba kernels.
 
 LLVM lowers `<16 x float>` to one AVX-512 register, two AVX2 ones or four of SSE or NEON. The order of
 every sum is written out here, so a result never depends on what an optimiser chose to reorder.
@@ -11,7 +11,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -55,8 +54,8 @@ def _address(builder: Any, args: Any, pointee: Any) -> Any:
 
 
 def _broadcast(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_FLOATS(ir.Undefined), scalar, _I32(0))
-    return builder.shuffle_vector(first, _FLOATS(ir.Undefined), _INTS([0] * LANES))
+    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, _I32(0))
+    return builder.shuffle_vector(first, first, _INTS([0] * LANES))
 
 
 @_intrinsic
@@ -70,6 +69,12 @@ def pointer(_: Any, array: Any) -> Any:
 
 
 @_intrinsic
+def advanced(_: Any, source: Any, index: Any) -> Any:
+    """A pointer to `source[index]`."""
+    return source(source, types.intp), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
+
+
+@_intrinsic
 def keep_alive(_: Any, arrays: Any) -> Any:
     """Numba frees an array after its last use, and a pointer into it is not a use. This is one."""
     return types.void(arrays), lambda *_: None
@@ -77,14 +82,62 @@ def keep_alive(_: Any, arrays: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, source: Any, index: Any) -> Any:
-    """Sixteen float32 or int32 values from `source[index]` on, as floats."""
+    """Sixteen float32, int32 or uint16 values from `source[index]` on, as floats."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         if source.dtype == types.float32:
             return builder.load(_address(builder, args, _FLOATS), align=4)
-        return builder.sitofp(builder.load(_address(builder, args, _INTS), align=4), _FLOATS)
+        whole = ir.VectorType(ir.IntType(source.dtype.bitwidth), LANES)
+        convert = builder.sitofp if source.dtype.signed else builder.uitofp
+        return convert(builder.load(_address(builder, args, whole), align=2), _FLOATS)
 
-    return (_vector(source, types.intp), emit) if source.dtype in (types.float32, types.int32) else None
+    return (_vector(source, types.intp), emit) if source.dtype in (types.float32, types.int32, types.uint16) else None
+
+
+def _gathered(builder: Any, source: Any, indices: list[Any]) -> Any:
+    """One load for each lane, which on AMD's processors is no slower than the gather instruction."""
+    vector = _FLOATS(ir.Undefined)
+    for lane, index in enumerate(indices):
+        vector = builder.insert_element(vector, builder.load(builder.gep(source, [index])), _I32(lane))
+    return vector
+
+
+@_intrinsic
+def gather(_: Any, source: Any, indices: Any, start: Any) -> Any:
+    """`source[indices[start + lane]]`, for unsigned indices in memory."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        first = builder.gep(args[1], [args[2]])
+        loaded = (builder.load(builder.gep(first, [_I32(lane)])) for lane in range(LANES))
+        return _gathered(builder, args[0], [builder.zext(index, args[2].type) for index in loaded])
+
+    return _vector(types.CPointer(types.float32), indices, types.intp), emit
+
+
+@_intrinsic
+def look_up(_: Any, source: Any, indices: Any) -> Any:
+    """`source[indices[lane]]`, for whole numbers in a vector."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        whole = builder.fptosi(args[1], _INTS)
+        return _gathered(builder, args[0], [builder.extract_element(whole, _I32(lane)) for lane in range(LANES)])
+
+    return _vector(types.CPointer(types.float32), _vector), emit
+
+
+@_intrinsic
+def load_columns(_: Any, source: Any, index: Any, stride: Any) -> Any:
+    """The sixteen columns of the rows that begin at `source[index]`, `source[index + stride]` and so on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        starts = (builder.add(args[1], builder.mul(args[2], args[2].type(row))) for row in range(LANES))
+        rows = [builder.load(_address(builder, [args[0], start], _FLOATS), align=4) for start in starts]
+        halves = [_INTS([half + lane // 2 + lane % 2 * LANES for lane in range(LANES)]) for half in (0, LANES // 2)]
+        for _ in range(4):  # Each round of interleaving moves one bit of a row's number into that of the lane.
+            rows = [builder.shuffle_vector(rows[at], rows[at + 8], half) for at in range(8) for half in halves]
+        return context.make_tuple(builder, signature.return_type, rows)
+
+    return types.UniTuple(_vector, LANES)(types.CPointer(types.float32), types.intp, types.intp), emit
 
 
 @_intrinsic
@@ -120,13 +173,37 @@ def lane_of(_: Any, vector: Any, lane: Any) -> Any:
 
 
 @_intrinsic
-def larger(_: Any, one: Any, other: Any) -> Any:
-    """Lane by lane."""
+def lane_numbers(_: Any) -> Any:
+    return _vector(), lambda *_: _FLOATS([float(lane) for lane in range(LANES)])
+
+
+@_intrinsic
+def hashed_lanes(_: Any, key: Any) -> Any:
+    """Sixteen numbers in [0, 1) from 32 bits, by the finaliser of MurmurHash3."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        bits = builder.add(_broadcast(builder, args[0]), _INTS([lane * 0x9E3779B9 % 2**32 for lane in range(LANES)]))
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+            bits = builder.mul(builder.xor(bits, builder.lshr(bits, _INTS([shift] * LANES))), _INTS([factor] * LANES))
+        top = builder.sitofp(builder.lshr(bits, _INTS([8] * LANES)), _FLOATS)
+        return builder.fmul(top, _FLOATS([2.0**-24] * LANES))
 
-    return _vector(_vector, _vector), emit
+    return _vector(types.uint32), emit
+
+
+def _selection(comparison: str) -> Callable[..., Any]:
+    """Lane by lane, `then` if the comparison of `one` with `other` holds, or else `otherwise`."""
+
+    def select(_: Any, one: Any, other: Any, then: Any, otherwise: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
+
+        return _vector(_vector, _vector, _vector, _vector), emit
+
+    return _intrinsic(select)
+
+
+if_equal, if_at_most = _selection("=="), _selection("<=")
 
 
 @_intrinsic
@@ -173,46 +250,10 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @inline
+def larger(one: Vector, other: Vector) -> Vector:
+    return if_at_most(one, other, other, one)
+
+
+@inline
 def lane_sum(vector: Vector) -> Any:
     return lane_of(prefix_sum(vector), LANES - 1)
-
-
-@inline
-def scramble(state: Any) -> Any:
-    """The output function of SplitMix64 (Steele, Lea and Flood, 2014): nearby seeds become unrelated."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
-
-
-@inline
-def next_uniform(state: Any) -> tuple[Any, Any]:
-    """A step of Knuth's 64-bit linear congruential generator, and its top 24 bits as a number in [0, 1)."""
-    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return state, np.float32(np.int32(state >> np.uint64(40))) * np.float32(2.0**-24)
-
-
-# A categorical draw in two levels. Outcome k lies in lane k % 16 of vector k // 16, and the caller has
-# added the vectors of weights up one by one, storing each running sum. The last of them picks a lane
-# and the earlier ones pick a vector, so that no sum ever runs across all K outcomes in sequence.
-
-
-@inline
-def pick_lane(lane_totals: Vector, uniform: Any) -> tuple[int, Any]:
-    """The lane on which `uniform` falls, and how far into that lane's weight."""
-    through = prefix_sum(lane_totals)
-    target = uniform * lane_of(through, LANES - 1)
-    lane = lowest_bit(lanes_above(through, target) | 1 << LANES - 1)
-    return lane, target - lane_of(through - lane_totals, lane)
-
-
-@inline
-def pick_outcome(running: Pointer, start: int, outcomes: int, lane: int, remainder: Any) -> int:
-    """Bisect one lane of the running sums that begin at `running[start]`."""
-    outcome, span = lane, (outcomes + LANES - 1) // LANES
-    while span > 1:
-        half = span >> 1
-        beyond = outcome + half * LANES
-        outcome = choose(running[start + beyond - LANES] <= remainder, beyond, outcome)
-        span -= half
-    return min(outcome, outcomes - 1)  # Rounding can point at the padding.

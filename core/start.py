@@ -1,6 +1,6 @@
 """Where a fit begins, when a parent model or seed words say so."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from core.arrays import Bools, Floats, Ints
 
@@ -27,7 +27,3 @@ class Start:
     seeds: list[Seed]
     alpha: Floats | None = None
     beta: float | None = None
-
-    def select(self, rows: Bools) -> "Start":
-        seeds = [replace(seed, documents=seed.documents[rows]) for seed in self.seeds]
-        return replace(self, topics=self.topics[rows], settled=self.settled[rows], seeds=seeds)

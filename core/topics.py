@@ -3,26 +3,36 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from core.arrays import Floats, Ints, padded
+from core.arrays import Floats, Ints, aligned_zeros, padded_width
 
 LEADING_WORDS = 10
 WORD_WEIGHTS = "topic_word.npy"
 
 
 class Topics:
-    def __init__(self, phi: Floats, shares: Floats, weights: Floats | None = None) -> None:
-        """`phi` is each topic's distribution over the vocabulary, and `shares` is its part of the corpus.
+    def __init__(self, word_topic: Floats, shares: Floats, weights: Floats | None = None) -> None:
+        """`word_topic` is φ transposed, as `padded` gives it, and `shares` is each topic's part of the corpus.
 
-        Words are ranked by `weights`, of the same shape, which default to `phi`.
+        Words are ranked by `weights`, topics × vocabulary, which default to φ.
         """
-        self.shares = shares
-        self.word_topic = padded(phi.T)
-        self.phi = self.word_topic[:, : len(shares)].T
+        self.word_topic, self.shares = word_topic, shares
+        self.phi = word_topic[:, : len(shares)].T
         self.weights = self.phi if weights is None else weights
         # Not a BLAS product, whose rounding could depend on its thread count.
-        self.word_shares: Floats = np.einsum("k,kv->v", shares, phi)
+        self.word_shares: Floats = np.einsum("k,kv->v", shares, self.phi)
         self._mean_weights = self.word_shares if weights is None else np.einsum("k,kv->v", shares, np.abs(weights))
+
+    @classmethod
+    def of_counts(cls, topic_word: csr_array, beta: float) -> "Topics":
+        """φ = (n_kv + β) / (n_k + Vβ), with no second copy, since with many topics it is most of a model's memory."""
+        (num_topics, size), counts = topic_word.shape, topic_word.tocoo()
+        totals = topic_word.sum(axis=1, dtype=np.float64)
+        word_topic, divisors = aligned_zeros((size, padded_width(num_topics)), np.float32), totals + size * beta
+        word_topic[:, :num_topics] = beta / divisors
+        word_topic[counts.col, counts.row] = (counts.data.astype(np.float64) + beta) / divisors[counts.row]
+        return cls(word_topic, totals / totals.sum())
 
     def __len__(self) -> int:
         return len(self.shares)

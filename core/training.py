@@ -15,13 +15,13 @@ from core.analysis.steering import plan_start
 from core.analysis.succession import NewIds
 from core.arrays import Floats, Ints
 from core.attribution import attribute
-from core.errors import too_many_topics
-from core.features.space import learn_features
+from core.features.space import FeatureSpace, learn_features, readable
 from core.manifest import Manifest, Provenance
 from core.metrics import report
 from core.metrics.external import external_scores
 from core.model import Model, document_fits
 from core.parallel import Threads, even_blocks
+from core.point_algorithm import check_distinct
 from core.points import count_distinct
 from core.preparation import Prepared
 from core.progress import Progress, StopReason, Stopwatch
@@ -55,13 +55,9 @@ def train(
     progress: Progress,
     stopwatch: Stopwatch,
 ) -> Trained:
-    config, corpus, algorithm = prepared.config, prepared.encoded.corpus, prepared.config.build()
+    config, corpus, algorithm = prepared.config, prepared.corpus, prepared.config.build()
     with stopwatch.timing("fit"):
-        features, counted, tick = config.read_as, prepared.counted, partial(progress, "features")
-        space, inputs = learn_features(features, corpus, prepared.vectors, counted, config.seed, threads, tick)
-        task = Task(
-            inputs, features, counted, prepared.first_copy, prepared.labels, config.seed, threads, progress, stopwatch
-        )
+        task, space = _task(prepared, threads, progress, stopwatch)
         selection = _select(algorithm, task, prepared)
         if (prepared.parent or prepared.seeds) and not algorithm.learns_labels:
             progress("initialising", 0)
@@ -87,9 +83,9 @@ def train(
             changes=identity.changes,
             priors=fit.fitted.priors,
             num_documents=len(corpus),
-            vocabulary_size=corpus.vocabulary_size,
-            num_tokens=int(corpus.lengths[counted].sum()),
-            dimensions=inputs.points.shape[1],
+            vocabulary_size=len(prepared.pipeline.vocabulary),
+            num_tokens=int(corpus.lengths[prepared.counted].sum()),
+            dimensions=task.inputs.span(slice(0, 1)).points.shape[1],
             vector_size=0 if prepared.vectors is None else prepared.vectors.shape[1],
             iterations=fit.iterations,
             stop_reason=fit.stop_reason,
@@ -99,6 +95,15 @@ def train(
         )
     model = Model(manifest, prepared.pipeline, space, topics, predict)
     return Trained(model, {**fit.fitted.arrays, **space.arrays}, metrics, fit)
+
+
+def _task(prepared: Prepared, threads: Threads, progress: Progress, stopwatch: Stopwatch) -> tuple[Task, FeatureSpace]:
+    corpus, features, seed = prepared.corpus, prepared.config.read_as, prepared.config.seed
+    is_readable, tick = readable(corpus.lengths, prepared.vectors), partial(progress, "features")
+    training = prepared.counted & is_readable
+    space, inputs = learn_features(features, corpus, prepared.vectors, training, seed, threads, tick)
+    documents = (prepared.counted, prepared.first_copy, prepared.labels)
+    return Task(corpus, inputs, is_readable, features, *documents, seed, threads, progress, stopwatch), space
 
 
 def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Selection:
@@ -111,10 +116,10 @@ def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Select
     if isinstance(wanted, int):
         return settled("given", "The request gave this number.")
     if task.features:
-        distinct = count_distinct(task.inputs.points[task.training], most)
-        if wanted != "auto" and distinct < most:
-            raise too_many_topics(most, distinct, "documents have different features")
-        most = min(most, distinct)
+        points = task.points(task.corpus.within_reach(task.training))
+        if wanted != "auto":
+            check_distinct(points, most)
+        most = min(most, count_distinct(points, most))
     if prepared.parent and wanted == "auto":
         return settled(
             "parent", "The parent's number, and more only for new seeds or for many documents that it cannot explain."
@@ -136,7 +141,7 @@ def _convergence_notes(fit: Fit, prepared: Prepared) -> list[str]:
 
 def _survey_documents(task: Task, fit: Fit, num_topics: int) -> tuple[Ints, Floats]:
     """Each document's strongest topic, and over how many documents each topic's tokens are in effect spread."""
-    lengths = np.maximum(task.inputs.corpus.lengths, 1) * task.training
+    lengths = np.maximum(task.corpus.lengths, 1) * task.training
 
     def survey(rows: slice) -> tuple[Ints, Floats, Floats]:
         prediction = fit.predict_rows(rows)
@@ -149,18 +154,20 @@ def _survey_documents(task: Task, fit: Fit, num_topics: int) -> tuple[Ints, Floa
 
 def _typical_fits(topics: Topics, predict: Predictor, prepared: Prepared, task: Task, fit: Fit) -> list[float]:
     """Of documents that were held out or, in a corpus too small for any, of the training ones."""
-    rows, fits, corpus = fit.unseen, fit.unseen_fits, task.inputs.corpus
+    rows, fits, corpus = fit.unseen, fit.unseen_fits, task.corpus
     if not rows.any():
         rows = task.training & (corpus.lengths > 0) & corpus.sample(_MOST_TYPICAL_TOKENS)
-        inputs = task.inputs.select(rows)
+        inputs = task.inputs.pick(rows)
         fits = attribute(inputs.corpus, predict(inputs, task.threads, None).theta, topics).fits
-    return sorted(document_fits(prepared.encoded.select(rows), fits).tolist()) or [0.0]
+    return sorted(document_fits(prepared.coverage[rows], fits).tolist()) or [0.0]
 
 
 def _score(
     algorithm: Algorithm[Any], topics: Topics, ids: list[int], task: Task, fit: Fit, strongest: Ints
 ) -> report.Metrics:
-    per_topic = report.diagnose(topics, ids, task.inputs.corpus.select(task.counted), strongest, task.threads)
+    per_topic = report.diagnose(
+        topics, ids, task.corpus.pick(task.counted & task.corpus.sample()), strongest, task.threads
+    )
     external = external_scores(task.labels, strongest)
     gaps = {report.NO_LABELS: external, report.NO_COHERENCE: per_topic[0].npmi}
     shared = {

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.analysis.bags import Bags, Postings
+from core.analysis.bags import Bags, Postings, buckets_of
 from core.analysis.neighbours import Searchable
 from core.analysis.succession import first_ids
 from core.analysis.trends import Tally
@@ -20,7 +20,7 @@ from core.progress import Stopwatch, unreported
 from core.registry import ALGORITHMS
 from core.text.lexicon import Lexicon
 from core.text.pipeline import Pipeline, Tokenizer
-from core.text.survey import survey
+from core.text.survey import survey_in_memory
 from core.training import train
 
 _WORDS = ["river", "flood", "storm", "vote", "party", "seat"]
@@ -37,7 +37,7 @@ def warm_up_inference() -> None:
     lda = Lda(csr_array(np.ones((2, len(_WORDS)))), np.ones(2), 1.0, 0)
     attribution = attribute(corpus, lda.theta(corpus, threads), lda.topics)
     supporting_words(corpus, attribution, np.zeros((1, 1), np.int64), lda.topics, np.arange(2))
-    Searchable([Postings(bags := Bags.of_terms(_WORDS, corpus, threads))], [np.ones(1, np.bool_)]).cosines(bags)
+    Searchable([Postings(bags := Bags.of_terms(corpus, buckets_of(_WORDS)))], [np.ones(1, np.bool_)]).cosines(bags)
     Tally.of(np.ones((1, 1), np.float32), np.zeros(1, np.int64), np.zeros(1, np.int64), 1)
 
 
@@ -47,6 +47,6 @@ def warm_up_training(threads: Threads) -> Iterator[None]:
     texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(30)]
     for request in ({"params": {"iterations": 20}}, *_RARER):
         config = Config.model_validate({"num_topics": 2} | request)
-        prepared = prepare(survey([texts], texts[:1], config.text, threads), ["a", "b"] * 15, None, config, None, 2**30)
+        prepared = prepare(survey_in_memory(texts, config.text, threads), ["a", "b"] * 15, None, config, None, 2**30)
         train(prepared, Provenance(), first_ids, threads, unreported, Stopwatch())
         yield

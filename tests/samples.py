@@ -12,7 +12,7 @@ from core.parallel import Threads
 from core.preparation import prepare
 from core.progress import Stopwatch, unreported
 from core.text.clean import join_title
-from core.text.survey import survey
+from core.text.survey import survey_in_memory
 from core.training import train
 
 BRIEFS = load_briefs()
@@ -40,9 +40,7 @@ def worst_match(found, truth):
 
 def prepared(documents, labels=None, vectors=None, threads=1, **config):
     config, labels = Config(**{"num_topics": 1} | config), labels or [None] * len(documents)
-    return prepare(
-        survey([documents], documents[:50], config.text, Threads(threads)), labels, vectors, config, None, 2**33
-    )
+    return prepare(survey_in_memory(documents, config.text, Threads(threads)), labels, vectors, config, None, 2**33)
 
 
 def trained(documents, labels=None, vectors=None, threads=1, **config):

@@ -83,7 +83,7 @@ def report_on(service: Service, corpus_id: str, paging: Paging) -> CorpusReport:
     # One at a time, since a survey holds the whole corpus's terms.
     with service.surveying, service.database.read() as connection:
         snapshot = Snapshot(connection, corpus_id)
-        survey = snapshot.survey(TextOptions(), service.threads, unreported)
+        survey = snapshot.survey(TextOptions(), snapshot.reading(service.threads, unreported))
         sample = snapshot.sample(_LANGUAGE_SAMPLE)
         repeated = [
             RepeatedText(
@@ -93,7 +93,7 @@ def report_on(service: Service, corpus_id: str, paging: Paging) -> CorpusReport:
             )
             for found in survey.boilerplate[page]
         ]
-    ids, lengths, groups = snapshot.ids, survey.stream.terms.lengths, _groups(survey.first_copy)
+    ids, lengths, groups = snapshot.ids, survey.stream.lengths, _groups(survey.first_copy)
     languages = Counter(language_of(text if isinstance(text, str) else " ".join(text)) for text in sample)
     empty = np.flatnonzero(lengths == 0)
     return CorpusReport(

@@ -1,6 +1,7 @@
 """One revision of a corpus, read a batch at a time."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from app.corpora.store import CONTENTS, find_corpus
 from app.tables import bodies, documents
 from core.parallel import Threads
 from core.progress import Progress
+from core.shards import shard_rows, spread_rows
 from core.text.options import TextOptions
-from core.text.survey import Survey, survey
+from core.text.survey import LANGUAGE_SAMPLE, Reading, Survey, read_here, survey
 from core.text.terms import Document
 
-_LANGUAGE_SAMPLE = 100
 _BATCH_CHARACTERS = 4_000_000
 
 
@@ -27,29 +28,41 @@ class Batch(NamedTuple):
 
 
 class Snapshot:
-    """`connection` must come from `Database.read`. With `after`, only what changed after that revision."""
+    """`connection` must come from `Database.read`. With `after`, only what changed after that revision,
+    and with `positions`, only the documents from the first of those to the last."""
 
-    def __init__(self, connection: Connection, corpus_id: str, after: int | None = None) -> None:
-        self._connection, self.revision = connection, find_corpus(connection, corpus_id).revision
-        self._chosen = [documents.c.corpus_id == corpus_id, *([] if after is None else [documents.c.revision > after])]
+    def __init__(
+        self, connection: Connection, corpus_id: str, after: int | None = None, positions: tuple[int, int] | None = None
+    ) -> None:
+        self._connection, self.corpus_id, self.revision = (
+            connection,
+            corpus_id,
+            find_corpus(connection, corpus_id).revision,
+        )
+        self._chosen = [documents.c.corpus_id == corpus_id]
+        self._chosen += [] if after is None else [documents.c.revision > after]
+        self._chosen += [documents.c.position.between(*positions)] if positions else []
         self._order = documents.c.position if after is None else documents.c.version
-        heads = select(*documents.c["version", "id", "label", "digest", "added_revision"]).where(*self._chosen)
-        rows = connection.execute(heads.order_by(self._order)).all()
-        self.versions: list[int] = [row[0] for row in rows]
-        self.ids: list[str] = [row[1] for row in rows]
-        self.labels: list[str | None] = [row[2] for row in rows]
-        self.added_revisions: list[int] = [row[4] for row in rows]
-        self.fingerprint = xxh3_128_hexdigest(np.array([row[3] for row in rows], "<i8").tobytes())
+        heads = select(*documents.c["version", "position", "id", "label", "added_revision", "digest"])
+        rows = connection.execute(heads.where(*self._chosen).order_by(self._order)).all()
+        columns = list(zip(*rows, strict=True)) or [()] * 6
+        self.versions: Sequence[int] = columns[0]
+        self.positions: Sequence[int] = columns[1]
+        self.ids: Sequence[str] = columns[2]
+        self.labels: Sequence[str | None] = columns[3]
+        self.added_revisions: Sequence[int] = columns[4]
+        self.fingerprint = xxh3_128_hexdigest(np.array(columns[5], "<i8").tobytes())
 
     def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:
-        batch, size = Batch(slice(0), [], []), 0
+        """None crosses from one shard to the next."""
+        batch, size, ends = Batch(slice(0), [], []), 0, {rows.stop for rows in shard_rows(len(self.ids))}
         query = CONTENTS.add_columns(bodies.c.vector if with_vectors else null()).where(*self._chosen)
         with self._connection.execute(query.order_by(self._order).execution_options(yield_per=200)) as rows:
             for done, (title, text, tokens, vector) in enumerate(rows, start=1):
                 batch.contents.append(content_of(title, text, tokens))
                 batch.vectors.append(vector)
                 size += len(batch.contents[-1]) + 10 * len(vector or ()) + 100  # Even empty documents end a batch.
-                if size >= _BATCH_CHARACTERS or len(batch.contents) == most or done == len(self.ids):
+                if size >= _BATCH_CHARACTERS or len(batch.contents) == most or done in ends:
                     yield batch._replace(rows=slice(done - len(batch.contents), done))
                     batch, size = Batch(slice(0), [], []), 0
 
@@ -68,13 +81,20 @@ class Snapshot:
 
     def sample(self, size: int) -> list[Document]:
         """Spread evenly across the corpus."""
-        size = min(size, len(self.ids))
-        return self.contents([step * len(self.ids) // size for step in range(size)])
+        return self.contents(spread_rows(len(self.ids), size).tolist())
 
-    def survey(self, options: TextOptions, threads: Threads, progress: Progress) -> Survey:
-        def reported() -> Iterator[list[Document]]:
-            for batch in self.batches():
+    def survey(self, options: TextOptions, read: Reading) -> Survey:
+        return survey(read, self.sample(LANGUAGE_SAMPLE), options)
+
+    def reading(self, threads: Threads, progress: Progress) -> Reading:
+        """In this process."""
+        batches = self.batches()
+
+        def up_to(stop: int) -> Iterator[list[Document]]:
+            for batch in batches:
                 progress("preparing", batch.rows.start / len(self.ids))
                 yield batch.contents
+                if batch.rows.stop == stop < len(self.ids):
+                    return
 
-        return survey(reported(), self.sample(_LANGUAGE_SAMPLE), options, threads)
+        return partial(read_here, (up_to(rows.stop) for rows in shard_rows(len(self.ids))), threads)

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, tru
 
 from app.database import Database, clock, new_id
 from app.models.schemas import Failure, ProgressView, Status
-from app.tables import corpora, document_topics, documents, model_chunks, models
+from app.tables import corpora, document_topics, documents, model_chunks, models, removals
 
 MOST_ATTEMPTS = 5
 NO_JOB: dict[str, Any] = {"job": None, "attempts": 0, "lease_token": None, "lease_expires_at": 0.0}
@@ -113,6 +113,10 @@ def finish(database: Database, lease: Lease, revision: int, **values: Any) -> No
         following = NO_JOB if latest == revision else queued(connection, Job.FOLLOW)
         if not _update(connection, lease, followed_revision=revision, **following, **values):
             raise LeaseLostError
+        if latest != revision:  # The job may have stored documents that were being taken down.
+            since = (removals.c.corpus_id == lease.corpus_id, removals.c.revision > revision)
+            gone = document_topics.c.version.in_(select(removals.c.version).where(*since))
+            connection.execute(delete(document_topics).where(document_topics.c.model_id == lease.model_id, gone))
 
 
 def fail(database: Database, lease: Lease, failure: Failure) -> None:

@@ -1,12 +1,14 @@
 """What a job does. Results are written in short transactions, and the last one makes them visible."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from sqlalchemy import delete, insert, update
 
+from app.cluster.reading import read_on
 from app.corpora.snapshot import Snapshot
 from app.database import Database, insert_many
 from app.jobs.inputs import read_parent, training_vectors
@@ -27,6 +29,7 @@ from core.model_files import write_files
 from core.parallel import Threads
 from core.preparation import prepare
 from core.progress import Progress, Stopwatch
+from core.shards import Executor
 from core.training import train
 
 _FOLLOW_BATCH = 2_000
@@ -44,19 +47,37 @@ class Workshop:
         (self._train if lease.job == Job.TRAIN else self._follow)(lease, progress)
 
     def _train(self, lease: Lease, progress: Progress) -> None:
+        with self.database.read() as connection:
+            row = find_model(connection, lease.model_id)
+        config = Config.model_validate(row.request)
+        with self._cluster_for(config) as cluster:
+            self._train_on(cluster, lease, config, row.parent_id, progress)
+
+    def _cluster_for(self, config: Config) -> AbstractContextManager[Executor | None]:
+        needs_vectors = config.features and config.features.needs_vectors
+        if not self.settings.dask_scheduler or not config.build().can_spread or needs_vectors:
+            return nullcontext()
+        from app.cluster.executor import connected  # Dask is an extra.
+
+        return connected(self.settings.dask_scheduler)
+
+    def _train_on(
+        self, cluster: Executor | None, lease: Lease, config: Config, parent_id: str | None, progress: Progress
+    ) -> None:
         stopwatch, threads = Stopwatch(), self.threads
         with stopwatch.timing("prepare"):
             with self.database.read() as connection:
-                row = find_model(connection, lease.model_id)
-                config, snapshot = Config.model_validate(row.request), Snapshot(connection, lease.corpus_id)
-                survey = snapshot.survey(config.text, threads, progress)
+                snapshot, parent = Snapshot(connection, lease.corpus_id), None
+                reading = snapshot.reading(threads, progress)
+                if cluster and snapshot.ids:
+                    reading = partial(read_on, cluster, self.database.url, snapshot, progress)
+                survey = snapshot.survey(config.text, reading)
                 vectors, embedder = training_vectors(config, snapshot, self.settings, threads, progress)
-                parent = None
-                if row.parent_id:
-                    parent = read_parent(connection, self.models.get(row.parent_id), snapshot, vectors, embedder)
-            parent = parent and parent.completed(survey, vectors, threads)
+                if parent_id:
+                    parent = read_parent(connection, self.models.get(parent_id), snapshot, vectors, embedder)
+            parent = parent and parent.completed(survey, vectors)
             prepared = prepare(survey, snapshot.labels, vectors, config, parent, self.settings.max_model_memory)
-            bags = Bags.of_terms(survey.terms, survey.stream.terms, threads)
+            bags = Bags.of_survey(survey)
             del survey  # As large as the corpus.
         provenance = Provenance(corpus_fingerprint=snapshot.fingerprint, embedder=embedder)
         trained = train(prepared, provenance, partial(self._new_topic_ids, lease), threads, progress, stopwatch)
@@ -71,7 +92,7 @@ class Workshop:
             for rows, prediction in trained.predictions():
                 progress("storing", rows.start / len(snapshot.ids))
                 versions = snapshot.versions[rows]
-                self._store(lease, model, versions, prediction, bags.to_bytes(rows), [None] * len(versions))
+                self._store(lease, model, versions, prediction, bags.span(rows).to_bytes(), [None] * len(versions))
         results = ready_values(model.manifest) | {"timings": stopwatch.seconds, "trained_revision": snapshot.revision}
         finish(self.database, lease, snapshot.revision, **results)
 

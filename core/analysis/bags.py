@@ -6,6 +6,8 @@ Hashes have no such gaps.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +16,11 @@ from scipy.sparse import csr_array
 from core.arrays import Bools, Floats, Ints, offsets_of
 from core.corpus import Corpus
 from core.features.tfidf import tfidf
-from core.parallel import Threads, row_blocks
+from core.parallel import Threads
+from core.shards import Shards
 from core.text.boilerplate import term_digests
 from core.text.pipeline import Pipeline
+from core.text.survey import Survey
 from core.text.terms import Document
 
 _COUNT_BITS = 11
@@ -27,7 +31,11 @@ _SHORT_OVERLAP, _LONG_OVERLAP, _CONTAINED = 0.85, 0.65, 0.9
 
 
 def buckets_of(terms: Sequence[str]) -> NDArray[np.int32]:
-    return (term_digests(terms) % np.uint64(BUCKETS)).astype(np.int32)
+    return _buckets(term_digests(terms))
+
+
+def _buckets(digests: Ints) -> NDArray[np.int32]:
+    return (digests % np.uint64(BUCKETS)).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -37,26 +45,32 @@ class Bags:
     offsets: Ints
 
     @classmethod
-    def of_terms(cls, terms: Sequence[str], corpus: Corpus, threads: Threads) -> "Bags":
-        buckets = buckets_of(terms)
+    def of_terms(cls, terms: Corpus, buckets: NDArray[np.int32]) -> "Bags":
+        """`buckets` has one for each term."""
+        counts = Corpus(buckets[terms.words], terms.offsets, BUCKETS).bag_of_words()
+        capped = np.minimum(counts.data, (1 << _COUNT_BITS) - 1).astype(np.uint32)
+        return cls(counts.indices.astype(np.uint32) << _COUNT_BITS | capped, counts.indptr.astype(np.int64))
 
-        def pack(rows: slice) -> tuple[NDArray[np.uint32], Ints]:
-            block = corpus.span(rows)
-            counts = Corpus(buckets[block.words], block.offsets, BUCKETS).bag_of_words()
-            capped = np.minimum(counts.data, (1 << _COUNT_BITS) - 1).astype(np.uint32)
-            return counts.indices.astype(np.uint32) << _COUNT_BITS | capped, np.diff(counts.indptr)
+    @classmethod
+    def of_survey(cls, survey: Survey) -> "Shards[Bags]":
+        return survey.stream.apply(attrgetter("terms")).apply(cls.of_terms, buckets=_buckets(survey.digests))
 
-        entries, lengths = zip(*threads.map(pack, row_blocks(corpus.offsets, 100_000)), strict=True)
-        return cls(np.concatenate(entries), offsets_of(np.concatenate(lengths)))
+    @classmethod
+    def concatenate(cls, parts: Sequence["Bags"]) -> "Bags":
+        lengths = np.concatenate([np.diff(part.offsets) for part in parts])
+        return cls(np.concatenate([part.entries for part in parts]), offsets_of(lengths))
 
     @classmethod
     def from_bytes(cls, rows: Sequence[bytes]) -> "Bags":
         return cls(np.frombuffer(b"".join(rows), "<u4"), offsets_of(np.fromiter(map(len, rows), np.int64) // 4))
 
-    def to_bytes(self, rows: slice) -> list[bytes]:
-        edges = self.offsets[rows.start : rows.stop + 1]
-        content, cuts = self.entries[edges[0] : edges[-1]].astype("<u4").tobytes(), (4 * (edges - edges[0])).tolist()
-        return [content[cuts[row] : cuts[row + 1]] for row in range(len(cuts) - 1)]
+    def span(self, documents: slice) -> "Bags":
+        edges = self.offsets[documents.start : documents.stop + 1]
+        return Bags(self.entries[edges[0] : edges[-1]], edges - edges[0])
+
+    def to_bytes(self) -> list[bytes]:
+        content = self.entries.astype("<u4").tobytes()
+        return [content[start:stop] for start, stop in pairwise((4 * self.offsets).tolist())]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -91,7 +105,8 @@ class Bags:
 
 def packed_terms(pipeline: Pipeline, documents: Sequence[Document], threads: Threads) -> list[bytes]:
     """Each document's bag, as it is stored."""
-    return Bags.of_terms(*pipeline.read_terms(documents, threads), threads).to_bytes(slice(0, len(documents)))
+    terms, corpus = pipeline.read_terms(documents, threads)
+    return Bags.of_terms(corpus, buckets_of(terms)).to_bytes()
 
 
 class Postings:

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
+import scipy  # It loads a part when that is first used, which spares every start.
 
 from core.analysis.bags import Bags, buckets_of
 from core.analysis.neighbours import Searchable
@@ -43,7 +42,9 @@ def find_groups(bags: Bags, novelty: Floats, corpus: Searchable) -> list[Group]:
     buckets, counts = bags.compact()
     weights = tfidf(counts, corpus.idf(buckets))
     cosines = (weights @ weights.T).toarray()
-    tree = linkage(np.clip(1 - squareform(cosines, checks=False), 0, 1), "average")
+    tree = scipy.cluster.hierarchy.linkage(
+        np.clip(1 - scipy.spatial.distance.squareform(cosines, checks=False), 0, 1), "average"
+    )
 
     # For each branch: its rows, its stories (copies count once), their summed novelty, and its cohesion.
     branches = [_Branch([row], 1, float(novelty[row]), 1.0, []) for row in range(len(bags))]

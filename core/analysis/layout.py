@@ -1,9 +1,8 @@
 """Topics on a plane, near each other where their words are alike."""
 
 import numpy as np
+import scipy  # It loads a part when that is first used, which spares every start.
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import shortest_path
-from scipy.spatial.distance import cdist
 
 from core.arrays import Floats, offsets_of
 from core.features.svd import truncated_svd
@@ -36,7 +35,7 @@ def lay_out(similarities: Floats) -> Floats:
     direct = -np.log(np.clip(similarities, 1e-3, 0.9)).astype(np.float64)
     np.fill_diagonal(direct, np.inf)
     is_near = direct <= np.sort(direct, axis=1)[:, [min(_NEIGHBOURS, count - 1) - 1]]
-    wanted = shortest_path(csr_array(np.where(is_near, direct, 0)), directed=False)
+    wanted = scipy.sparse.csgraph.shortest_path(csr_array(np.where(is_near, direct, 0)), directed=False)
     wanted = np.minimum(wanted, 1.1 * wanted[np.isfinite(wanted)].max())
 
     squares = np.square(wanted).astype(np.float32)
@@ -46,7 +45,7 @@ def lay_out(similarities: Floats) -> Floats:
     ).vectors
     points = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1]))) + random.normal(0, 1e-3, (count, 2))
     for _ in range(min(_MOST_STEPS, 1 + _WORK // count**2)):
-        pulls = wanted / np.maximum(cdist(points, points), 1e-9)
+        pulls = wanted / np.maximum(scipy.spatial.distance.cdist(points, points), 1e-9)
         points = (pulls.sum(axis=1, keepdims=True) * points - pulls @ points) / count
     scaled: Floats = points / np.linalg.norm(points, axis=1).max()
     return scaled

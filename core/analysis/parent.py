@@ -7,11 +7,11 @@ import numpy as np
 from core.analysis.edits import EditedTopics
 from core.arrays import Bools, Floats, Ints
 from core.model import Model
-from core.parallel import Threads, row_blocks
+from core.parallel import ALONE
+from core.text.pipeline import Encoded
 from core.text.survey import Survey
 
 _NOVEL = 0.9
-_BLOCK_TOKENS = 500_000
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,13 @@ class Parent:
     known: Bools
     """Whether those two are filled in."""
 
-    def completed(self, survey: Survey, vectors: Floats | None, threads: Threads) -> "Parent":
+    def completed(self, survey: Survey, vectors: Floats | None) -> "Parent":
         """With the parent's reading of the documents that it had not met."""
         if self.known.all():
             return self
-        tags, novelty, missing = self.tags.copy(), self.novelty.copy(), np.flatnonzero(~self.known)
-        encoded = self.model.pipeline.encode_survey(survey).select(~self.known)
-        for block in row_blocks(encoded.corpus.offsets, _BLOCK_TOKENS):
-            rows = missing[block]
-            own = vectors[rows] if vectors is not None and self.model.manifest.vector_size else None
-            found = self.model.read(encoded.span(block), threads, own)
-            tags[rows], novelty[rows] = found.prediction.strongest, found.novelty
+        tags, novelty, missing = self.tags.copy(), self.novelty.copy(), ~self.known
+        encoded, own = self.model.pipeline.encode_survey(survey), vectors if self.model.manifest.vector_size else None
+        tags[missing], novelty[missing] = encoded.by_document(_read, missing, own, model=self.model).T
         return replace(self, tags=tags, novelty=novelty, known=np.ones_like(self.known))
 
     @property
@@ -68,3 +64,11 @@ class Parent:
         moved = np.zeros((len(matrix), len(vocabulary)), np.float32)
         moved[:, sources >= 0] = matrix[:, sources[sources >= 0]]
         return moved
+
+
+def _read(encoded: Encoded, wanted: Bools, vectors: Floats | None, model: Model) -> Floats:
+    """Rows of a tag and a novelty."""
+    if not wanted.any():
+        return np.zeros((0, 2))
+    found = model.read(encoded.select(wanted), ALONE, None if vectors is None else vectors[wanted])
+    return np.stack([found.prediction.strongest, found.novelty], axis=1)

@@ -6,11 +6,13 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from core.arrays import Bools, Ints
+from core.corpus import Corpus
 from core.options import WITHOUT_NUL, Options
 from core.parallel import ALONE
+from core.shards import Shards
 from core.text.lexicon import Lexicon
 from core.text.terms import TermReader
 
@@ -58,12 +60,16 @@ def find_seeds(seeds: Sequence[SeedTopic], terms: dict[str, list[str]], vocabula
     ]
 
 
-def seed_documents(bags: csr_array, lengths: Ints, words: Ints, allowed: Bools, most: int) -> Bools:
+def seed_documents(corpus: Shards[Corpus], words: Ints, allowed: Bools, most: int) -> Bools:
     """Those that hold the most seed words, and hold them most densely."""
-    counts = bags[:, words]
+    counts, lengths = csr_array(vstack(corpus.collect(_counts_of, words=words))), corpus.lengths
     rarity = np.log1p(len(lengths) / np.maximum(np.bincount(counts.indices, minlength=len(words)), 1))
     scores = (counts.sqrt() @ rarity) / np.sqrt(lengths + 1) * allowed
     best = np.argsort(-scores, kind="stable")[: max(1, min(most, np.count_nonzero(scores) // 2))]
     chosen = np.zeros(len(lengths), np.bool_)
     chosen[best] = scores[best] > 0
     return chosen
+
+
+def _counts_of(corpus: Corpus, words: Ints) -> csr_array:
+    return corpus.keeping(corpus.holding(words)).bag_of_words()[:, words]

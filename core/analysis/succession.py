@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # It loads a part when that is first used, which spares every start.
 from pydantic import Field
-from scipy.optimize import linear_sum_assignment
 
 from core.arrays import Bools, Floats, Ints
 from core.options import Name, Options
@@ -81,7 +81,7 @@ def succeed(
     Of two old topics that became one, a `preferred` one continues.
     """
     allowed = np.where(similarities >= LEAST_SIMILARITY, similarities + _PREFERENCE * preferred[:, None], 0)
-    pairs = zip(*(side.tolist() for side in linear_sum_assignment(allowed, maximize=True)), strict=True)
+    pairs = zip(*(side.tolist() for side in scipy.optimize.linear_sum_assignment(allowed, maximize=True)), strict=True)
     origins = {new: old for old, new in pairs if allowed[old, new]}
     fresh = iter(new_ids(flows.shape[1] - len(origins)))
     ids = [old_ids[origins[new]] if new in origins else next(fresh) for new in range(flows.shape[1])]

@@ -29,7 +29,7 @@ class Split:
 
     @classmethod
     def of(cls, task: Task, most_topics: int) -> "Split":
-        lengths = task.inputs.corpus.lengths[task.training]
+        lengths = task.corpus.lengths[task.training]
         tokens = np.clip(_SHARE * lengths.sum(), _FEWEST_TOKENS, _MOST_TOKENS)
         sampled = sample_of(
             task.training, max(int(tokens / lengths.mean()), _DOCUMENTS_PER_TOPIC * most_topics), task.seed

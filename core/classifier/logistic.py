@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # It loads a part when that is first used, which spares every start.
 
 from core.arrays import Floats, Ints
 from core.features.svd import transposed
@@ -86,6 +86,8 @@ def regress(
     options: Any = {"maxiter": iterations, "gtol": tolerance * reach, "initial_trust_radius": reach}
     options["max_trust_radius"] = 1_000 * reach
     first = (start / scales).astype(np.float32).ravel()
-    result = minimize(objective, first, method="trust-ncg", jac=True, hessp=curvature, callback=report, options=options)
+    result = scipy.optimize.minimize(
+        objective, first, method="trust-ncg", jac=True, hessp=curvature, callback=report, options=options
+    )
     reason = StopReason.ITERATION_LIMIT if result.nit >= iterations else StopReason.CONVERGED
     return Regression(unpacked(result.x), trace, reason)

@@ -7,24 +7,26 @@ Every kind starts from TF-IDF or from a vector, and most are one linear map from
 The caller's own vectors keep their lengths, so that distances between them are the caller's too.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats
+from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
 from core.features.factorisation import Weights, factorise, pruned_start
 from core.features.options import FeatureOptions
 from core.features.svd import truncated_svd
-from core.features.tfidf import inverse_document_frequency, tfidf
+from core.features.tfidf import tfidf, weigh_shards
 from core.features.word2vec import word_vectors
-from core.parallel import Threads
-from core.points import Points, Product, column_means, dense, unit_rows
+from core.parallel import ALONE, Threads
+from core.points import Points, Product, column_means, dense, rows_of, stacked, unit_rows
 from core.progress import Tick, part_of
 from core.shapes import Shape
+from core.shards import Shards
 
 IDF, BASIS, OFFSET = "feature_idf.npy", "feature_basis.npy", "feature_offset.npy"
 
@@ -41,8 +43,16 @@ class Inputs:
     readable: Bools
     """False where there is nothing to read. Such a document's point means nothing."""
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Inputs"]) -> "Inputs":
+        corpus, points = Corpus.concatenate([part.corpus for part in parts]), stacked([part.points for part in parts])
+        return cls(corpus, points, np.concatenate([part.readable for part in parts]))
+
     def __len__(self) -> int:
         return len(self.corpus)
+
+    def without_words(self) -> "Inputs":
+        return replace(self, corpus=replace(self.corpus, words=self.corpus.words[:0], offsets=0 * self.corpus.offsets))
 
     def select(self, documents: Bools) -> "Inputs":
         if documents.all():
@@ -53,9 +63,9 @@ class Inputs:
         return Inputs(self.corpus.span(rows), self.points[rows], self.readable[rows])
 
 
-def readable(corpus: Corpus, vectors: Floats | None) -> Bools:
+def readable(lengths: Ints, vectors: Floats | None) -> Bools:
     """A row of `vectors` is NaN for a document that has none."""
-    return corpus.lengths > 0 if vectors is None else ~np.isnan(vectors[:, 0])
+    return lengths > 0 if vectors is None else ~np.isnan(vectors[:, 0])
 
 
 def with_dimensions(options: FeatureOptions, num_topics: int, num_documents: int) -> FeatureOptions:
@@ -86,13 +96,13 @@ class FeatureSpace:
         if options and BASIS in arrays:
             self._project = Weights(arrays[BASIS].T) if options.kind == "nmf" else Product(arrays[BASIS])
 
-    def read(self, corpus: Corpus, vectors: Floats | None, threads: Threads) -> Inputs:
+    def read(self, corpus: Corpus, vectors: Floats | None = None, threads: Threads | None = None) -> Inputs:
         source: Points = np.empty((len(corpus), 0), np.float32)
         if IDF in self.arrays:
             source = tfidf(corpus.bag_of_words(), self.arrays[IDF])
         elif vectors is not None:
             source = np.nan_to_num(vectors)
-        return Inputs(corpus, self.place(source, threads), readable(corpus, vectors))
+        return Inputs(corpus, self.place(source, threads or ALONE), readable(corpus.lengths, vectors))
 
     def place(self, source: Points, threads: Threads) -> Points:
         if self.options is None or self.options.kind == "tfidf":
@@ -105,29 +115,43 @@ class FeatureSpace:
 
 def learn_features(
     options: FeatureOptions | None,
-    corpus: Corpus,
+    corpus: Shards[Corpus],
     vectors: Floats | None,
-    counted: Bools,
+    training: Bools,
     seed: int,
     threads: Threads,
     tick: Tick,
-) -> tuple[FeatureSpace, Inputs]:
-    """A space from the `counted` documents, and every document in it."""
+) -> tuple[FeatureSpace, Shards[Inputs]]:
+    """A space from the `training` documents, and every document in it."""
+    arrays: dict[str, Floats] = {}
     if options is None:
-        space = FeatureSpace(None, {})
-        return space, space.read(corpus, None, threads)
-    is_readable, arrays = readable(corpus, vectors), dict[str, Floats]()
-    rows, source = counted & is_readable, vectors if vectors is None else np.nan_to_num(vectors)
-    if source is None:
-        counts = corpus.bag_of_words()
-        arrays[IDF] = inverse_document_frequency(counts if rows.all() else counts[rows])
-    whole: Points = tfidf(counts, arrays[IDF]) if source is None else source
-    known, shapes = whole if rows.all() else whole[rows], feature_shapes(options)
-    means = column_means(known) if OFFSET in shapes else None
+        space = FeatureSpace(None, arrays)
+        return space, corpus.apply(space.read)
+    if vectors is None:
+        arrays[IDF], source = weigh_shards(corpus, training)
+    else:
+        source = corpus.apply(lambda _, own: np.nan_to_num(own), vectors)
+    if options.kind != "tfidf":
+        rows = corpus.within_reach(training)
+        arrays |= _learn_map(
+            options, stacked(source.collect(rows_of, rows)), partial(corpus.pick, rows), seed, threads, tick
+        )
+    space = FeatureSpace(options, arrays)
+    return space, corpus.apply(_placed, source, readable(corpus.lengths, vectors), space=space)
+
+
+def _placed(corpus: Corpus, source: Points, is_readable: Bools, space: FeatureSpace) -> Inputs:
+    return Inputs(corpus, space.place(source, ALONE), is_readable)
+
+
+def _learn_map(
+    options: FeatureOptions, known: Points, texts: Callable[[], Corpus], seed: int, threads: Threads, tick: Tick
+) -> dict[str, Floats]:
+    arrays, means = dict[str, Floats](), column_means(known) if OFFSET in feature_shapes(options) else None
     if options.dimensions:
         random = np.random.default_rng(seed)
         if options.kind == "word2vec":
-            arrays[BASIS] = word_vectors(corpus.select(rows), options.dimensions, random, threads, tick)
+            arrays[BASIS] = word_vectors(texts(), options.dimensions, random, threads, tick)
         elif options.kind == "nmf" and isinstance(known, csr_array):
             start = pruned_start(known, options.dimensions, random, threads, part_of(tick, 0, 2))
             fit = factorise(known, start, _NMF_ITERATIONS, _NMF_TOLERANCE, threads, part_of(tick, 1, 2))
@@ -138,5 +162,4 @@ def learn_features(
             arrays[BASIS] = np.zeros((known.shape[1], 1), np.float32)
     if means is not None:
         arrays[OFFSET] = means @ arrays[BASIS] if BASIS in arrays else means
-    space = FeatureSpace(options, arrays)
-    return space, Inputs(corpus, space.place(whole, threads), is_readable)
+    return arrays

@@ -3,15 +3,36 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
+from core.corpus import Corpus
 from core.jit import kernel
+from core.shards import Shards
+
+
+def holders(counts: csr_array) -> Ints:
+    """How many documents hold each word."""
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def rarity(holders: Ints, num_documents: int) -> Floats:
+    """Without scikit-learn's added 1, which props common words up and gave worse clusters."""
+    return np.log((2 + num_documents) / (1 + holders)).astype(np.float32)
 
 
 def inverse_document_frequency(counts: csr_array) -> Floats:
-    """Without scikit-learn's added 1, which props common words up and gave worse clusters."""
-    num_documents, vocabulary_size = counts.shape
-    documents = np.bincount(counts.indices, minlength=vocabulary_size)
-    return np.log((2 + num_documents) / (1 + documents)).astype(np.float32)
+    return rarity(holders(counts), counts.shape[0])
+
+
+def weigh_shards(corpus: Shards[Corpus], documents: Bools) -> tuple[Floats, Shards[csr_array]]:
+    """The IDF of these documents, and the TF-IDF of all."""
+    counts, held = corpus.advance(_count, documents)
+    idf = rarity(held, int(documents.sum()))
+    return idf, counts.apply(tfidf, idf=idf)
+
+
+def _count(corpus: Corpus, documents: Bools) -> tuple[csr_array, Ints]:
+    counts = corpus.bag_of_words()
+    return counts, holders(counts) - holders(counts[~documents])
 
 
 def tfidf(counts: csr_array, idf: Floats) -> csr_array:

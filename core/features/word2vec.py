@@ -11,10 +11,11 @@ import numpy as np
 
 from core.arrays import LANES, Floats, Ints, aligned_zeros, padded
 from core.corpus import Corpus
+from core.draws import next_uniform, scramble
 from core.jit import inline, kernel
 from core.parallel import Threads
 from core.progress import Tick
-from core.simd import Pointer, keep_alive, lane_sum, load, next_uniform, pointer, prefetch, scramble, splat, store
+from core.simd import Pointer, keep_alive, lane_sum, load, pointer, prefetch, splat, store
 
 WINDOW, NEGATIVES = 10, 5
 _PARTS = 4

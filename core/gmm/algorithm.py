@@ -24,7 +24,7 @@ from core.gmm.mixture import (
 )
 from core.kmeans.algorithm import KMeansParams, trial_points
 from core.kmeans.hierarchy import Hierarchy
-from core.kmeans.lloyd import Clustering, cut, lloyd
+from core.kmeans.lloyd import Clustering, cut, in_blocks, lloyd
 from core.kmeans.starts import STARTS, kmeans, resume
 from core.metrics import silhouette
 from core.options import Count, Number, Options
@@ -155,7 +155,7 @@ class Gmm(PointAlgorithm[GmmParams]):
             return resume(points, task.start, task.training, 0, 0, task.threads, tick)
         if self.params.init == "kmeans":
             return kmeans(points, count, random, task.threads, tick, **dict(KMeansParams()))
-        return lloyd(cut(points, count), STARTS[self.params.init](points, count, random), 0, 0, task.threads)
+        return lloyd(in_blocks(points, count, task.threads), STARTS[self.params.init](points, count, random), 0, 0)
 
 
 def _resolved(params: GmmParams, task: Task, points: Points, start: Clustering, given_share: float) -> GmmParams:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from core.algorithm import Arrays, Prediction, Task
+from core.algorithm import Arrays, Prediction, Task, points_of
 from core.analysis.selection import Candidate, Criterion, Trial, column, of_best, sample_of
 from core.arrays import Floats
 from core.features.options import FeatureOptions
@@ -33,7 +33,7 @@ class KMeansParams(Options):
 
 
 def trial_points(task: Task, most_topics: int) -> Points:
-    return task.inputs.points[sample_of(task.training, max(_TRIAL_POINTS, _TRIAL_POINTS_EACH * most_topics), task.seed)]
+    return task.points(sample_of(task.training, max(_TRIAL_POINTS, _TRIAL_POINTS_EACH * most_topics), task.seed))
 
 
 def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
@@ -55,17 +55,22 @@ class KMeans(PointAlgorithm[KMeansParams]):
         "silhouette": silhouette.METHOD,
     }
 
+    @property
+    def can_spread(self) -> bool:
+        return True
+
     def own_shapes(self) -> dict[str, Shape]:
         return {CENTRES: Shape(("topics", "dimensions"), -1e15, 1e15)}
 
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
-        params, threads = self.params, task.threads
+        params, threads, rows = self.params, task.threads, task.corpus.within_reach(task.training)
+        whole = task.inputs.apply(points_of, task.training) if task.inputs.executor.is_remote else None
         if task.start:
-            found = resume(points, task.start, task.training, params.iterations, params.tolerance, threads, task.tick)
+            found = resume(points, task.start, rows, params.iterations, params.tolerance, threads, task.tick, whole)
         else:
-            found = kmeans(points, num_topics, task.random(), threads, task.tick, **dict(params))
+            found = kmeans(points, num_topics, task.random(), threads, task.tick, whole=whole, **dict(params))
         with task.stopwatch.timing("evaluate"):
-            metrics = silhouette.cluster_metrics(points, found.labels, task.seed, task.threads)
+            metrics = silhouette.cluster_metrics(points, found.labels[rows[task.training]], task.seed, task.threads)
         metrics |= {
             "wcss": found.wcss,
             "trace": [{"iteration": at, "loss": wcss} for at, wcss in enumerate(found.trace)],

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.kmeans.lloyd import Clustering, cluster_means, cut, lloyd
+from core.kmeans.lloyd import Clustering, cluster_means, in_blocks, lloyd
 from core.kmeans.starts import kmeans
-from core.parallel import ALONE, Threads
+from core.parallel import Threads
 from core.points import Distances, Points, num_rows
 
 _MOST_SURPLUS, _ITERATIONS = 200, 10
@@ -29,7 +29,7 @@ class Hierarchy:
 
     def clusters(self, points: Points, count: int) -> Clustering:
         """`points` are the same documents, perhaps in other dimensions."""
-        return lloyd(cut(points, count), cluster_means(points, self.labels(count), count), _ITERATIONS, 0, ALONE)
+        return lloyd(in_blocks(points, count), cluster_means(points, self.labels(count), count), _ITERATIONS, 0)
 
 
 def merged_labels(merges: list[tuple[int, int]], count: int) -> Ints:

@@ -6,17 +6,18 @@ of points. The reduce adds those up and divides. Nothing else crosses between bl
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
-from operator import add
+from operator import add, attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from core.arrays import Floats, Ints
 from core.jit import kernel
-from core.parallel import Threads
+from core.parallel import ALONE, Threads
 from core.points import Distances, Points, blocks_of, dense, num_rows
 from core.progress import StopReason, Tick, unreported
+from core.shards import Shards
 
 _BLOCK_VALUES = 200_000
 
@@ -49,23 +50,25 @@ def cluster_means(points: Points, labels: Ints, count: int) -> Floats:
     return means
 
 
-class Block:
-    """Some points, and where each of them last went."""
+class Assignment(NamedTuple):
+    """Where each point of a block last went."""
 
-    def __init__(self, points: Points) -> None:
-        self.points = points
-        self.labels, self.distances = np.full(num_rows(points), -1), np.zeros(num_rows(points), np.float32)
+    labels: Ints
+    distances: Floats
 
-    def assign(self, measure: Distances) -> Sums:
-        distances = measure(self.points)
-        sizes = np.zeros(distances.shape[1], np.int64)
-        moved = _choose_nearest(distances, self.labels, self.distances, sizes)
-        totals = cluster_totals(self.points, self.labels, len(sizes))
-        return Sums(totals, sizes, float(self.distances.sum(dtype=np.float64)), moved)
 
-    def farthest(self, count: int) -> tuple[Floats, Floats]:
-        rows = np.argsort(-self.distances, kind="stable")[:count]
-        return dense(self.points[rows]), self.distances[rows]
+def _assign(points: Points, before: Assignment | None, measure: Distances) -> tuple[Assignment, Sums]:
+    distances = measure(points)
+    labels = before.labels.copy() if before else np.full(len(distances), -1)
+    nearest, sizes = np.empty(len(distances), np.float32), np.zeros(distances.shape[1], np.int64)
+    moved = _choose_nearest(distances, labels, nearest, sizes)
+    totals = cluster_totals(points, labels, len(sizes))
+    return Assignment(labels, nearest), Sums(totals, sizes, float(nearest.sum(dtype=np.float64)), moved)
+
+
+def _farthest(points: Points, assignment: Assignment, count: int) -> tuple[Floats, Floats]:
+    rows = np.argsort(-assignment.distances, kind="stable")[:count]
+    return dense(points[rows]), assignment.distances[rows]
 
 
 @dataclass(frozen=True)
@@ -84,22 +87,26 @@ def cut(points: Points, count: int) -> list[Points]:
     return [points[rows] if isinstance(points, csr_array) else np.ascontiguousarray(points[rows]) for rows in parts]
 
 
+def in_blocks(points: Points, count: int, threads: Threads = ALONE) -> Shards[Points]:
+    parts = cut(points, count)
+    return Shards.of(parts, threads, map(num_rows, parts))
+
+
 def lloyd(
-    parts: Sequence[Points],
+    blocks: Shards[Points],
     centres: Floats,
     iterations: int,
     least_shift: float,
-    threads: Threads,
     tick: Tick = unreported,
     pinned: Sequence[int] = (),
 ) -> Clustering:
     """Centres have stopped once the sum of their squared moves is `least_shift` or less. `pinned` ones never move."""
-    blocks, trace = [Block(part) for part in parts], list[float]()
+    assignments, trace = None, list[float]()
     centres, spare_rounds = centres.astype(np.float64), len(centres)
     reason = None if iterations else StopReason.ITERATION_LIMIT
     is_pinned = np.isin(range(len(centres)), pinned)
     while True:
-        sums = reduce(add, threads.map(partial(Block.assign, measure=Distances(centres)), blocks))
+        assignments, sums = blocks.advance(_assign, assignments, measure=Distances(centres))
         empty = np.flatnonzero((sums.sizes == 0) & ~is_pinned)
         if reason and not (len(empty) and spare_rounds):  # An empty cluster is refilled even past the limit.
             break
@@ -114,13 +121,13 @@ def lloyd(
             np.where(is_pinned[:, None], centres, sums.totals / np.maximum(sums.sizes, 1)[:, None]),
         )
         if len(empty):
-            outliers, distances = zip(*threads.map(partial(Block.farthest, count=len(empty)), blocks), strict=True)
+            outliers, distances = zip(*blocks.collect(_farthest, assignments, count=len(empty)), strict=True)
             centres[empty] = np.concatenate(outliers)[np.argsort(-np.concatenate(distances))[: len(empty)]]
         if np.square(centres - previous).sum() <= least_shift:
             reason = StopReason.CENTRES_SETTLED
         elif len(trace) >= iterations:
             reason = StopReason.ITERATION_LIMIT
-    return Clustering(centres, np.concatenate([block.labels for block in blocks]), trace, sums.wcss, reason)
+    return Clustering(centres, assignments.by_document(attrgetter("labels")), trace, sums.wcss, reason)
 
 
 @kernel

@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 
 from core.arrays import Bools, Floats
-from core.kmeans.lloyd import Clustering, cluster_means, cut, lloyd
+from core.kmeans.lloyd import Clustering, cluster_means, in_blocks, lloyd
 from core.parallel import ALONE, Threads
 from core.points import Distances, Points, column_means, dense, num_rows, total_variance
 from core.progress import Tick, part_of, unreported
+from core.shards import Shards
 from core.start import Start
 
 Init = Literal["k-means++", "random"]
@@ -58,22 +59,25 @@ def kmeans(
     iterations: int,
     tolerance: float,
     fixed: Floats | None = None,
+    whole: Shards[Points] | None = None,
 ) -> Clustering:
     """The run with the least WCSS. `tolerance` is a share of the mean variance of a column, as in scikit-learn.
 
-    The first centres are those in `fixed`.
+    The first centres are those in `fixed`. With `whole`, that is clustered, and `points` are a sample of it.
     """
-    parts, least_shift = cut(points, count), _least_shift(points, tolerance)
+    blocks, least_shift = whole or in_blocks(points, count), _least_shift(points, tolerance)
     generators = random.spawn(restarts)
 
     def run(restart: int, threads: Threads = ALONE, tick: Tick = unreported) -> Clustering:
         own = generators[restart]
         centres = STARTS[init](points, count, own) if fixed is None else spread_points(points, count, own, fixed)
-        return lloyd(parts, centres, iterations, least_shift, threads, tick, range(0 if fixed is None else len(fixed)))
+        return lloyd(
+            blocks.on(threads), centres, iterations, least_shift, tick, range(0 if fixed is None else len(fixed))
+        )
 
     best: list[Clustering] = []
     # Threads share out the runs where there are enough of them, since then they never wait for each other.
-    together = threads.count if len(parts) < 64 else 1
+    together = threads.count if len(blocks.rows) < 64 else 1
     for first in range(0, restarts, together):
         tick(first / restarts)
         wave = range(first, min(first + together, restarts))
@@ -83,14 +87,21 @@ def kmeans(
 
 
 def resume(
-    points: Points, start: Start, rows: Bools, iterations: int, tolerance: float, threads: Threads, tick: Tick
+    points: Points,
+    start: Start,
+    rows: Bools,
+    iterations: int,
+    tolerance: float,
+    threads: Threads,
+    tick: Tick,
+    whole: Shards[Points] | None = None,
 ) -> Clustering:
     """k-means from a given start, of whose documents `points` are the `rows`. A seeded centre stays with its seeds."""
     centres = cluster_means(points, start.topics[rows], len(start.word_counts))
     for seed in (seed for seed in start.seeds if seed.documents.any()):
         centres[seed.topic] = column_means(points[seed.documents[rows]])
     least_shift, pinned = _least_shift(points, tolerance), [seed.topic for seed in start.seeds]
-    return lloyd(cut(points, len(centres)), centres, iterations, least_shift, threads, tick, pinned)
+    return lloyd(whole or in_blocks(points, len(centres), threads), centres, iterations, least_shift, tick, pinned)
 
 
 def _least_shift(points: Points, tolerance: float) -> float:

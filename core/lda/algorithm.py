@@ -1,7 +1,6 @@
 """Latent Dirichlet allocation: each document is a mixture of topics, and each topic a distribution over words."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -15,12 +14,12 @@ from core.corpus import Corpus
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
 from core.lda.counts import smoothed
-from core.lda.fit import fit_lda, sketch_lda
+from core.lda.fit import MOST_DENSE_TOPICS, fit_lda, sketch_lda
 from core.lda.model import Lda, LdaJob
 from core.lda.params import LdaParams, Priors
 from core.lda.warm_start import Clusterer
 from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
-from core.parallel import ALONE, Threads, row_blocks
+from core.parallel import ALONE, Threads
 from core.shapes import DOC_TOPIC_COUNTS, TOPIC_WORD_COUNTS, Shape, Sizes
 from core.topics import Topics
 
@@ -28,7 +27,7 @@ WORDS_LAST, WORDS_AVERAGE = "topic_word_counts.npz", "topic_word_average.npz"
 DOCUMENTS_LAST, DOCUMENTS_AVERAGE = "doc_topic_counts.npz", "doc_topic_average.npz"
 
 _NEGLIGIBLE_COUNT = 1e-3
-_COPY_TOKENS, _MOST_UNSEEN_TOKENS = 500_000, 200_000
+_MOST_UNSEEN_TOKENS = 200_000
 _TRIAL_FOLD_IN_SWEEPS = 4
 _NO_PERPLEXITY = (
     f"`heldout_perplexity` is null: it needs {FEWEST_DOCUMENTS} distinct documents of two words or more, and more"
@@ -49,15 +48,21 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         "trace": "The same after earlier sweeps, without the held-out documents until the last entry.",
     }
 
+    @property
+    def can_spread(self) -> bool:
+        return self.params.method == "collapsed_gibbs"
+
     def check(self, num_topics: int | None, features: FeatureOptions | None) -> None:
         if isinstance(self.params.alpha, list) and len(self.params.alpha) != num_topics:
             fix = f"as a list of {num_topics}" if num_topics else f"set `num_topics` to {len(self.params.alpha)}"
             raise ValueError(f"give `params.alpha` as one number, or {fix}")
 
     def memory(self, sizes: Sizes, num_tokens: int) -> int:
-        # A cell is a count and its running sum. A word's cells are also φ, in double and in single precision.
-        cells = padded_width(sizes["topics"]) * (20 * sizes["words"] + 8 * sizes["documents"])
-        return (cells + 18 * num_tokens) * (1 if self.params.method == "collapsed_gibbs" else 2)
+        """A dense cell is a count and its running sum, and a word's cells are also φ, and a parent's."""
+        width, is_collapsed = padded_width(sizes["topics"]), self.params.method == "collapsed_gibbs"
+        if is_collapsed and sizes["topics"] > MOST_DENSE_TOPICS:
+            return 20 * width * sizes["words"] + 60 * num_tokens
+        return (width * (20 * sizes["words"] + 12 * sizes["documents"]) + 20 * num_tokens) * (1 if is_collapsed else 2)
 
     def shapes(self) -> dict[str, Shape]:
         by_topic = dict.fromkeys((WORDS_LAST, WORDS_AVERAGE), TOPIC_WORD_COUNTS)
@@ -75,12 +80,10 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         return lda.topics, predict
 
     def fit(self, task: Task, num_topics: int) -> Fit:
-        whole, counted, threads = task.inputs.corpus, task.counted, task.threads
-        corpus = whole.select(counted)
-        held_out = choose_held_out(corpus.lengths, task.first_copy[counted], num_topics, task.seed)
-        test, unseen = corpus.select(held_out), np.zeros_like(counted)
-        sampled = test.sample(_MOST_UNSEEN_TOKENS)
-        unseen[np.flatnonzero(counted)[held_out][sampled]] = True
+        corpus, counted, threads = task.corpus, task.counted, task.threads
+        held_out = choose_held_out(corpus.lengths * counted, task.first_copy, num_topics, task.seed)
+        test, unseen = corpus.pick(held_out), held_out.copy()
+        sampled = unseen[held_out] = test.sample(_MOST_UNSEEN_TOKENS)
         completion = Completion()
         unseen_fits: Floats = np.zeros(0)
 
@@ -90,22 +93,19 @@ class LdaAlgorithm(Algorithm[LdaParams]):
                 completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
                 unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
 
-        start = task.start and task.start.select(counted)
-        fit = fit_lda(
-            LdaJob(corpus, held_out, self.params, start, task.seed, threads, task.progress, score_held_out), num_topics
-        )
+        documents = (corpus, test.vocabulary_size, counted, held_out)
+        job = LdaJob(*documents, self.params, task.start, task.seed, threads, task.progress, score_held_out)
+        fit = fit_lda(job, num_topics)
         task.progress("evaluating", 0.0)
-        last, average = fit.last.doc_topic, fit.average.doc_topic
+        average = fit.average.doc_topic
         if not counted.all():
             with task.stopwatch.timing("evaluate"):
                 lda = Lda(fit.average.topic_word, fit.alpha, fit.beta, task.seed)
-                copies = _folded_counts(whole.select(~counted), lda, threads)
-                unsampled: Any = csr_array(copies.shape, dtype=last.dtype)
-                last, average = _interleaved(last, unsampled, counted), _interleaved(average, copies, counted)
+                average = average + csr_array(vstack(corpus.collect(_folded_counts, ~counted, lda=lda)))
 
         def predict_rows(rows: slice) -> Prediction:
             theta = smoothed(average[rows], fit.alpha)
-            return Prediction(theta, theta, task.inputs.readable[rows])
+            return Prediction(theta, theta, task.readable[rows])
 
         priors = Priors(alpha=fit.alpha.tolist(), beta=fit.beta)
         arrays = {WORDS_LAST: fit.last.topic_word, WORDS_AVERAGE: fit.average.topic_word}
@@ -117,13 +117,13 @@ class LdaAlgorithm(Algorithm[LdaParams]):
             "priors": priors,
             "notes": [] if completion.perplexity else [_NO_PERPLEXITY],
         }
-        fitted = Fitted(arrays | {DOCUMENTS_LAST: last, DOCUMENTS_AVERAGE: average}, priors, task.seed)
+        fitted = Fitted(arrays | {DOCUMENTS_LAST: fit.last.doc_topic, DOCUMENTS_AVERAGE: average}, priors, task.seed)
         return Fit(fitted, predict_rows, fit.iterations, fit.stop_reason, unseen, unseen_fits, metrics, fit.notes)
 
     def trial(self, task: Task, most_topics: int) -> Trial:
         """By the default method and start, whatever the request's, since those need the fewest sweeps."""
         split = Split.of(task, most_topics)
-        corpus, test = task.inputs.corpus.select(split.training), task.inputs.corpus.select(split.test)
+        corpus, test = task.corpus.pick(split.training), task.corpus.pick(split.test)
         random = task.random()
         clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
 
@@ -134,15 +134,10 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         return Trial(run, len(corpus))
 
 
-def _folded_counts(copies: Corpus, lda: Lda, threads: Threads) -> csr_array:
-    """The expected counts from which the usual formula gives back the folded-in θ."""
-    blocks = []
-    for rows in row_blocks(copies.offsets, _COPY_TOKENS):
-        block = copies.span(rows)
-        counts: Floats = lda.theta(block, threads) * (block.lengths[:, None] + lda.alpha.sum()) - lda.alpha
-        blocks.append(csr_array(np.where(counts > _NEGLIGIBLE_COUNT, counts, 0).astype(np.float32)))
-    return csr_array(vstack(blocks))
-
-
-def _interleaved(trained: csr_array, copies: csr_array, counted: Bools) -> csr_array:
-    return csr_array(vstack([trained, copies]))[np.argsort(np.argsort(~counted, kind="stable"))]
+def _folded_counts(corpus: Corpus, copies: Bools, lda: Lda) -> csr_array:
+    """For `copies`, the expected counts from which the usual formula gives back the folded-in θ."""
+    own = corpus.select(copies)
+    counts: Floats = lda.theta(own, ALONE) * (own.lengths[:, None] + lda.alpha.sum()) - lda.alpha
+    rows, topics = np.nonzero(counts > _NEGLIGIBLE_COUNT)
+    cells = (np.flatnonzero(copies)[rows].astype(np.int32), topics.astype(np.int32))
+    return csr_array((counts[rows, topics].astype(np.float32), cells), shape=(len(corpus), len(lda.alpha)))

@@ -5,25 +5,29 @@
 3. Admit those documents, and average the counts of the last sweeps over all of them.
 """
 
-from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats, Ints
 from core.corpus import Corpus
-from core.lda.counts import Average, Counts, current_counts
+from core.lda.counts import Counts
+from core.lda.dense import DenseSampler
 from core.lda.fold_in import PLACING_ALPHA
 from core.lda.loans import Loan
 from core.lda.model import Lda, LdaFit, LdaJob
 from core.lda.params import LdaParams
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
+from core.lda.sparse import SparseSampler
+from core.lda.spread import SpreadSampler
 from core.lda.uncollapsed import UncollapsedSampler
 from core.lda.variational import fit_variational
 from core.lda.warm_start import document_clusters
-from core.parallel import ALONE, Threads
+from core.parallel import ALONE
 from core.progress import Progress, StopReason, unreported
 
+MOST_DENSE_TOPICS = 256
 _CHECK_EVERY = 5
 _FEWEST_SWEEPS, _MOST_SWEEPS = 40, 1_000
 _CHEAP_DRAWS, _MOST_CHEAP_SWEEPS = 20_000_000, 300
@@ -43,7 +47,8 @@ def fit_lda(job: LdaJob, num_topics: int) -> LdaFit:
         alpha, beta = start.alpha, start.beta
     if wants_clusters := params.init == "warm" and not start:
         job.progress("initialising", 0.0)
-        clusters = document_clusters(corpus, ~job.held_out & (corpus.lengths > 0), num_topics, job.seed, job.threads)
+        training = job.counted & ~job.held_out & (corpus.lengths > 0)
+        clusters = document_clusters(corpus, training, num_topics, job.seed, job.threads)
     fit = (fit_variational if params.method == "em" else _fit_by_sampling)(job, clusters, alpha, beta)
     if wants_clusters and clusters is None:
         fit.notes.append("The documents were too few to cluster, so fitting began from random topics.")
@@ -52,14 +57,27 @@ def fit_lda(job: LdaJob, num_topics: int) -> LdaFit:
 
 def sketch_lda(corpus: Corpus, clusters: Ints, num_topics: int, params: LdaParams, seed: int) -> Lda:
     """A rough model from a few sweeps, to compare with others like it."""
-    sampler = Sampler(
-        corpus, np.zeros(len(corpus), np.bool_), _first_alpha(params, num_topics), params.beta, seed, ALONE
-    )
-    chain = _Chain(sampler, params, ALONE, unreported)
+    kind = collapsed_sampler(num_topics)
+    layout = kind.arrange(corpus, np.zeros(len(corpus), np.bool_))
+    sampler = kind(layout, _first_alpha(params, num_topics), params.beta, seed, ALONE)
+    chain = _Chain(sampler, len(corpus.words), corpus.vocabulary_size, params, unreported)
     chain.start(corpus.lengths, Tokens.ALL)
     sampler.assign(Tokens.ALL, clusters)
     chain.run(int(np.clip(_SKETCH_DRAWS // len(corpus.words), *_SKETCH_SWEEPS)))
     return Lda(chain.run_averaging(_SCORING_SWEEPS).topic_word, sampler.alpha, sampler.beta, seed)
+
+
+def collapsed_sampler(num_topics: int) -> Any:
+    """The faster kind."""
+    return DenseSampler if num_topics <= MOST_DENSE_TOPICS else SparseSampler
+
+
+def _sampler(job: LdaJob, alpha: Floats, beta: float) -> Sampler:
+    kind = UncollapsedSampler if job.params.method == "gibbs" else collapsed_sampler(len(alpha))
+    if job.corpus.executor.is_remote:
+        return SpreadSampler(kind, job.corpus.apply(Corpus.keeping, job.counted), job.held_out, alpha, beta, job.seed)
+    sampler: Sampler = kind(kind.arrange(job.whole(), job.held_out), alpha, beta, job.seed, job.threads)
+    return sampler
 
 
 def _first_alpha(params: LdaParams, num_topics: int) -> Floats:
@@ -67,15 +85,14 @@ def _first_alpha(params: LdaParams, num_topics: int) -> Floats:
 
 
 def _fit_by_sampling(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
-    corpus, held_out, params = job.corpus, job.held_out, job.params
-    kind = UncollapsedSampler if params.method == "gibbs" else Sampler
-    chain = _Chain(kind(corpus, held_out, alpha, beta, job.seed, job.threads), params, job.threads, job.progress)
+    lengths, held_out, params = job.corpus.lengths * job.counted, job.held_out, job.params
+    chain = _Chain(_sampler(job, alpha, beta), int(lengths.sum()), job.vocabulary_size, params, job.progress)
     reason = StopReason.ITERATION_LIMIT
-    chain.start(corpus.lengths[~held_out], Tokens.TRAINING)
+    chain.start(lengths[~held_out], Tokens.TRAINING)
     if job.start:
-        chain.loan = Loan.for_placing(job.start, corpus)
+        chain.sampler.loan = Loan.for_placing(job.start, job.corpus, job.counted)
         chain.admit(Tokens.TRAINING, _PLACING_SWEEPS)
-        chain.loan = Loan.lasting(job.start, corpus)
+        chain.sampler.loan = Loan.lasting(job.start, job.corpus, job.counted)
     else:
         chain.sampler.assign(Tokens.TRAINING, clusters)
 
@@ -92,34 +109,39 @@ def _fit_by_sampling(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: fl
     if held_out.any():
         job.score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, job.seed))
         chain.admit(Tokens.HELD_OUT, _ADMISSION_SWEEPS)
-        chain.start(corpus.lengths, Tokens.ALL)
+        chain.start(lengths, Tokens.ALL)
     del scoring
     average = chain.run_averaging(final_sweeps)
     chain.check(learn=False)
-    last = current_counts(chain.sampler)
+    last = chain.sampler.counts()
     return LdaFit(chain.sampler.alpha, chain.sampler.beta, last, average, chain.sweeps, reason, chain.trace)
 
 
 class _Chain:
     """Runs the sampler, and between sweeps learns the priors, keeps the trace and reports progress."""
 
-    def __init__(self, sampler: Sampler, params: LdaParams, threads: Threads, progress: Progress) -> None:
-        self.sampler, self._learns, self._threads, self._progress = sampler, params.optimize_priors, threads, progress
-        self._fewest = int(np.clip(_CHEAP_DRAWS // len(sampler.topics), _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
+    def __init__(
+        self, sampler: Sampler, num_tokens: int, num_words: int, params: LdaParams, progress: Progress
+    ) -> None:
+        self.sampler, self._num_words, self._learns, self._progress = (
+            sampler,
+            num_words,
+            params.optimize_priors,
+            progress,
+        )
+        self._fewest = int(np.clip(_CHEAP_DRAWS // num_tokens, _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
         self.sweeps, self.planned = 0, params.iterations or 2 * self._fewest
         self.trace: list[tuple[int, float]] = []
-        self.loan: Loan | None = None
 
     def admit(self, tokens: Tokens, sweeps: int) -> None:
         """Give tokens their first topics, and sweep those alone. Collapsed sweeps settle them soonest."""
         sampler = self.sampler
         learned, sampler.alpha = sampler.alpha, np.maximum(sampler.alpha, PLACING_ALPHA)
-        with self._lending():
-            sampler.admit(tokens)
-            for sweep in range(sweeps):
-                if sweep == _PLACING_SWEEPS:
-                    sampler.alpha = learned
-                Sampler.sweep(sampler, tokens)
+        sampler.admit(tokens)
+        for sweep in range(sweeps):
+            if sweep == _PLACING_SWEEPS:
+                sampler.alpha = learned
+            sampler.redraw(tokens)
         sampler.alpha = learned
 
     def start(self, lengths: Ints, tokens: Tokens) -> None:
@@ -144,26 +166,25 @@ class _Chain:
 
     def run_averaging(self, sweeps: int) -> Counts:
         """The priors stay as they are, so that every sample is from one posterior."""
-        average, stride = Average(self.sampler, self._threads), -(-sweeps // _MOST_SAMPLES)
-        for left in reversed(range(sweeps)):
-            self._sweep()
-            if left and left % stride == 0:
-                average.add()
-        average.add()
-        return average.counts()
+        sampled = range(0, max(1, sweeps), -(-max(1, sweeps) // _MOST_SAMPLES))
+        for left in reversed(range(max(1, sweeps))):
+            if sweeps:
+                self._sweep()
+            if left in sampled:
+                self.sampler.add_to_sums()
+        mean = self.sampler.take_sums()
+        mean.word_topic.data /= len(sampled)
+        mean.doc_topic.data /= len(sampled)
+        return mean
 
     def check(self, learn: bool) -> None:
         sampler = self.sampler
-        evidence = Evidence.of(sampler, self._lengths, self._threads)
+        evidence = Evidence.of(sampler.histograms(), self._lengths, self._num_words)
         if learn:
             sampler.alpha, sampler.beta = evidence.better_alpha(sampler.alpha), evidence.better_beta(sampler.beta)
         self.trace.append((self.sweeps, evidence.log_likelihood(sampler.alpha, sampler.beta) / self._num_tokens))
 
     def _sweep(self) -> None:
         self._progress("sampling", self.sweeps / self.planned)
-        with self._lending():
-            self.sampler.sweep(self._tokens)
+        self.sampler.sweep(self._tokens)
         self.sweeps += 1
-
-    def _lending(self) -> AbstractContextManager[None]:
-        return self.loan.lent_to(self.sampler) if self.loan else nullcontext()

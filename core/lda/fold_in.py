@@ -11,21 +11,10 @@ import numpy as np
 
 from core.arrays import LANES, Floats, Ints
 from core.corpus import Corpus
+from core.draws import next_uniform, pick, scramble
 from core.jit import kernel
 from core.parallel import Threads, row_blocks
-from core.simd import (
-    keep_alive,
-    lane_sum,
-    load,
-    next_uniform,
-    pick_lane,
-    pick_outcome,
-    pointer,
-    prefetch,
-    scramble,
-    splat,
-    store,
-)
+from core.simd import advanced, keep_alive, lane_sum, load, pointer, prefetch, splat, store
 
 FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 12, 40, 1_500
 """By default a short document gets more sweeps: its shares are noisier, and its sweeps cost little."""
@@ -105,10 +94,9 @@ def _fold_in(
                             store(expected, k, load(expected, k) + weight * scale)
                 for chain in range(CHAINS):
                     state, uniform = next_uniform(state)
-                    lane, remainder = pick_lane(load(running, (chain + 1) * width - LANES), uniform)
-                    new = topic[token * CHAINS + chain] = pick_outcome(
-                        running, chain * width, num_topics, lane, remainder
-                    )
+                    total = load(running, (chain + 1) * width - LANES)
+                    new = pick(advanced(running, chain * width), total, num_topics, uniform * lane_sum(total))
+                    topic[token * CHAINS + chain] = new
                     n_dk[chain * width + new] += 1
                 if sweep > burn_in and (token % 256 == 255 or token == length - 1):  # Before float32 loses digits.
                     for k in range(num_topics):

@@ -1,11 +1,7 @@
-"""The order in which the sampler visits tokens.
+"""The order in which the dense sampler visits tokens.
 
-Documents and words are each cut into P parts, which cuts the tokens into P × P blocks. The blocks
-(p + shift, p) of one diagonal share no document and no word, so threads can sample them at once
-(Yan, Xu and Qi, 2009). P depends on the corpus alone.
-
-Inside a block, tokens are dealt out from sixteen distant places in turn. Neighbours then belong to
-different documents, and the processor can overlap their work.
+Inside a block, tokens are dealt out from sixteen distant places in turn. Neighbours then belong to different
+documents, and can be redrawn together.
 """
 
 from dataclasses import dataclass
@@ -13,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Bools, Ints, offsets_of
+from core.arrays import LANES, Bools, Ints, offsets_of
 from core.corpus import Corpus
 from core.jit import kernel
 from core.parallel import balanced_edges
 
-STREAMS = 16
 _SMALLEST_BLOCK = 20_000  # Tokens. Smaller blocks cost more to hand to a thread than to sample.
 _MOST_PARTS = 64
 
@@ -33,10 +28,7 @@ class Layout:
     """A part's rows are consecutive: rows at a regular stride would crowd into a few cache sets."""
     bounds: NDArray[np.int64]
     """(document part, word part, 3): where a block starts, where its held-out tokens start, and its end."""
-
-    @property
-    def parts(self) -> int:
-        return len(self.bounds)
+    num_documents: int
 
 
 def choose_parts(num_tokens: int) -> int:
@@ -47,7 +39,8 @@ def choose_parts(num_tokens: int) -> int:
     return parts
 
 
-def arrange(corpus: Corpus, held_out: Bools, parts: int) -> Layout:
+def deal_words(corpus: Corpus, parts: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each word's part, and its row."""
     by_frequency = np.argsort(-corpus.word_counts(), kind="stable")
     # Dealing words out forwards and then backwards evens out the parts' loads.
     turn = np.arange(len(by_frequency)) % (2 * parts)
@@ -55,7 +48,12 @@ def arrange(corpus: Corpus, held_out: Bools, parts: int) -> Layout:
     part_of_word, row_of_word = np.empty((2, len(dealt)), np.int32)
     part_of_word[by_frequency] = dealt
     row_of_word[by_frequency[np.argsort(dealt, kind="stable")]] = np.arange(len(dealt))
+    return part_of_word, row_of_word
 
+
+def arrange(corpus: Corpus, held_out: Bools) -> Layout:
+    parts = choose_parts(len(corpus.words))
+    part_of_word, row_of_word = deal_words(corpus, parts)
     # A segment is the training or the held-out half of a block.
     part_of_document = np.repeat(np.arange(parts), np.diff(balanced_edges(corpus.offsets, parts)))
     first_segment = part_of_document * parts * 2 + held_out
@@ -65,7 +63,7 @@ def arrange(corpus: Corpus, held_out: Bools, parts: int) -> Layout:
     documents, rows = np.empty_like(corpus.words), np.empty_like(corpus.words)
     _deal(corpus.words, corpus.offsets, first_segment, part_of_word, row_of_word, edges, edges.copy(), documents, rows)
     bounds = np.stack([edges[:-1:2], edges[1::2], edges[2::2]], axis=1).reshape(parts, parts, 3)
-    return Layout(documents, rows, row_of_word, bounds)
+    return Layout(documents, rows, row_of_word, bounds, len(corpus))
 
 
 @kernel
@@ -94,5 +92,5 @@ def _deal(
             segment = first_segment[document] + 2 * part_of_word[word]
             place, start = cursors[segment], edges[segment]
             documents[place], rows[place] = document, row_of_word[word]
-            place += STREAMS
-            cursors[segment] = place if place < edges[segment + 1] else start + (place - start) % STREAMS + 1
+            place += LANES
+            cursors[segment] = place if place < edges[segment + 1] else start + (place - start) % LANES + 1

@@ -1,14 +1,13 @@
 """Counts that a sampler sees while it sweeps, but that are no part of the model. They act as a prior."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
-from core.lda.sampler import Sampler
+from core.shards import Shards
 from core.start import Start
 
 _PLACING_SHARE = 0.5
@@ -20,37 +19,33 @@ _SEED_DOCUMENT_SHARE = 2
 """Of the words of a seed's own documents. With the seed words alone, the topic takes in unrelated stories too."""
 
 
+@dataclass(frozen=True)
 class Loan:
-    def __init__(self, word_counts: Floats, topics: Ints, amounts: Floats) -> None:
-        """Topics × vocabulary, and for each document one topic and its amount."""
-        self._words = coo_array(np.rint(word_counts).astype(np.int32))
-        self._totals, self._documents = self._words.sum(axis=1).astype(np.int32), np.flatnonzero(amounts)
-        self._topics, self._amounts = topics[self._documents], np.ceil(amounts[self._documents]).astype(np.int32)
+    word_topic: csr_array
+    topics: Ints
+    """For each document, the one topic that it is lent."""
+    amounts: Ints
 
     @classmethod
-    def for_placing(cls, start: Start, corpus: Corpus) -> "Loan":
+    def for_placing(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> "Loan":
         """Strong, and only for the first sweeps: a deleted document's words must not live on through the parent."""
-        return cls(start.word_counts + seed_counts(start, corpus), start.topics, _PLACING_SHARE * corpus.lengths)
+        word_counts = start.word_counts + seed_counts(start, corpus, counted)
+        return cls._rounded(word_counts, start.topics, _PLACING_SHARE * corpus.lengths)
 
     @classmethod
-    def lasting(cls, start: Start, corpus: Corpus) -> "Loan":
-        return cls(seed_counts(start, corpus), start.topics, _SETTLED_SHARE * corpus.lengths * start.settled)
+    def lasting(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> "Loan":
+        amounts = _SETTLED_SHARE * corpus.lengths * start.settled
+        return cls._rounded(seed_counts(start, corpus, counted), start.topics, amounts)
 
-    @contextmanager
-    def lent_to(self, sampler: Sampler) -> Iterator[None]:
-        self._move(sampler, 1)
-        yield
-        self._move(sampler, -1)
-
-    def _move(self, sampler: Sampler, sign: int) -> None:
-        sampler.word_topic[sampler.layout.row_of_word[self._words.col], self._words.row] += sign * self._words.data
-        sampler.topic_totals[: sampler.num_topics] += sign * self._totals
-        sampler.doc_topic[self._documents, self._topics] += sign * self._amounts
+    @classmethod
+    def _rounded(cls, word_counts: Floats, topics: Ints, amounts: Floats) -> "Loan":
+        by_word = csr_array(np.rint(word_counts.T).astype(np.int32))
+        return cls(by_word, np.maximum(topics, 0).astype(np.int32), np.ceil(amounts * (topics >= 0)).astype(np.int32))
 
 
-def seed_counts(start: Start, corpus: Corpus) -> Floats:
-    counts = np.zeros_like(start.word_counts)
+def seed_counts(start: Start, corpus: Shards[Corpus], counted: Bools) -> Floats:
+    counts, overall = np.zeros_like(start.word_counts), corpus.add_up(Corpus.word_counts, counted)
     for seed in start.seeds:
-        counts[seed.topic] = _SEED_DOCUMENT_SHARE * corpus.select(seed.documents).word_counts()
-        counts[seed.topic, seed.words] += _SEED_SHARE * corpus.word_counts()[seed.words] + _LEAST_SEED_COUNT
+        counts[seed.topic] = _SEED_DOCUMENT_SHARE * corpus.add_up(Corpus.word_counts, seed.documents)
+        counts[seed.topic, seed.words] += _SEED_SHARE * overall[seed.words] + _LEAST_SEED_COUNT
     return counts

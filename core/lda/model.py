@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from core.arrays import Bools, Floats
 from core.corpus import Corpus
-from core.lda.counts import Counts, smoothed
+from core.lda.counts import Counts
 from core.lda.fold_in import fold_in
 from core.lda.params import LdaParams
 from core.parallel import Threads
 from core.progress import Progress, StopReason
+from core.shards import Shards
 from core.start import Start
 from core.topics import Topics
 
@@ -33,8 +33,7 @@ class LdaFit:
 class Lda:
     def __init__(self, topic_word_counts: csr_array, alpha: Floats, beta: float, seed: int) -> None:
         self.alpha, self.beta, self.seed = alpha, beta, seed
-        totals = topic_word_counts.sum(axis=1, dtype=np.float64)
-        self.topics = Topics(smoothed(topic_word_counts, beta), totals / totals.sum())
+        self.topics = Topics.of_counts(topic_word_counts, beta)
 
     def theta(self, corpus: Corpus, threads: Threads, iterations: int | None = None) -> Floats:
         return fold_in(corpus, self.topics.word_topic, self.alpha, self.seed, iterations, threads)
@@ -42,7 +41,10 @@ class Lda:
 
 @dataclass(frozen=True)
 class LdaJob:
-    corpus: Corpus
+    corpus: Shards[Corpus]
+    vocabulary_size: int
+    counted: Bools
+    """The other documents get no counts."""
     held_out: Bools
     params: LdaParams
     start: Start | None
@@ -51,3 +53,7 @@ class LdaJob:
     progress: Progress
     score_held_out: Callable[[Lda], None]
     """It gets the model as it stands before those documents join, if there are any."""
+
+    def whole(self) -> Corpus:
+        """In this process, with the documents that are not counted left empty."""
+        return Corpus.concatenate(self.corpus.collect(Corpus.keeping, self.counted))

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln
 
 from core.arrays import Floats, Ints
 from core.jit import kernel
-from core.lda.sampler import Sampler
-from core.parallel import Threads
 
 SMALLEST_ALPHA, LARGEST_ALPHA = 1e-4, 100.0
 SMALLEST_BETA, LARGEST_BETA = 1e-4, 0.25
@@ -45,12 +44,20 @@ class Histogram:
         distinct, repeats = np.unique(values[values > 0], return_counts=True)
         return cls(np.zeros_like(repeats), distinct, repeats)
 
+    @classmethod
+    def of_sparse(cls, counts: csr_array) -> "Histogram":
+        return cls(counts.indices, counts.data, np.ones(counts.nnz, np.int64))._merged()
+
     def pooled(self) -> "Histogram":
         """All columns as one."""
-        distinct, position = np.unique(self.values, return_inverse=True)
-        return Histogram(
-            np.zeros(len(distinct), np.int64), distinct, np.bincount(position, self.repeats).astype(np.int64)
-        )
+        return Histogram(np.zeros_like(self.topics), self.values, self.repeats)._merged()
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        return Histogram(*map(np.append, vars(self).values(), vars(other).values()))._merged()
+
+    def _merged(self) -> "Histogram":
+        distinct, position = np.unique(self.topics.astype(np.int64) << 32 | self.values, return_inverse=True)
+        return Histogram(distinct >> 32, distinct & 2**32 - 1, np.bincount(position, self.repeats).astype(np.int64))
 
     def log_gamma_gain(self, prior: Floats) -> float:
         """Σ log Γ(count + prior) − log Γ(prior), with one prior for each column."""
@@ -73,12 +80,9 @@ class Evidence:
     vocabulary_size: int
 
     @classmethod
-    def of(cls, sampler: Sampler, document_lengths: Histogram, threads: Threads) -> "Evidence":
-        doc_topic, word_topic = threads.map(
-            lambda counts: Histogram.of_columns(counts, len(sampler.topics)), [sampler.doc_topic, sampler.word_topic]
-        )
-        totals = Histogram.of_values(sampler.topic_totals)
-        return cls(doc_topic, document_lengths, word_topic.pooled(), totals, len(sampler.word_topic))
+    def of(cls, histograms: tuple[Histogram, Histogram, Ints], lengths: Histogram, vocabulary_size: int) -> "Evidence":
+        doc_topic, word_topic, topic_totals = histograms
+        return cls(doc_topic, lengths, word_topic, Histogram.of_values(topic_totals), vocabulary_size)
 
     def log_likelihood(self, alpha: Floats, beta: float) -> float:
         """log p(words, topics | α, β)."""

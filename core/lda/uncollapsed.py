@@ -8,40 +8,41 @@ Given θ and φ the tokens are independent, so unlike the collapsed sampler this
 It needs more sweeps, because each moves less.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros
-from core.corpus import Corpus
+from core.arrays import LANES, Floats, Ints, aligned_zeros
+from core.draws import next_uniform, pick, scramble
 from core.jit import kernel
-from core.lda.sampler import Sampler, Tokens
+from core.lda.dense import DenseSampler
+from core.lda.layout import Layout
+from core.lda.sampler import Tokens
 from core.parallel import Threads, even_blocks
-from core.simd import load, next_uniform, pick_lane, pick_outcome, pointer, prefetch, scramble, splat, store
+from core.simd import lane_sum, load, pointer, prefetch, splat, store
 
 _SMALLEST = 1e-18
 """A draw is raised to this, so that a product of two is never zero or subnormal in float32."""
 
 
-class UncollapsedSampler(Sampler):
-    def __init__(
-        self, corpus: Corpus, held_out: Bools, alpha: Floats, beta: float, seed: int, threads: Threads
-    ) -> None:
-        super().__init__(corpus, held_out, alpha, beta, seed, threads)
-        self._theta, self._phi = (
-            aligned_zeros(counts.shape, np.float32) for counts in (self.doc_topic, self.word_topic)
-        )
+class UncollapsedSampler(DenseSampler):
+    def __init__(self, layout: Layout, alpha: Floats, beta: float, seed: int, threads: Threads) -> None:
+        super().__init__(layout, alpha, beta, seed, threads)
+        self._theta, self._phi = (aligned_zeros(counts.shape, np.float32) for counts in self._matrices)
 
     def sweep(self, tokens: Tokens) -> None:
         """θ and φ are drawn first, from the counts that the last sweep left, which is the same cycle."""
-        self._draw_gammas(self.doc_topic, self.alpha, self._theta)  # A row's scale cancels out of a token's draw.
-        totals = self._draw_gammas(self.word_topic, self.beta, self._phi)
-        self._phi[:, : self.num_topics] = np.maximum(
-            self._phi[:, : self.num_topics] / totals.astype(np.float32), _SMALLEST
-        )
-        state = (self.layout.documents, self.layout.rows, self.topics, self.doc_topic, self.word_topic)
-        self._over_blocks(tokens, partial(_sample, *state, self._theta, self._phi, self.num_topics))
+        with self._borrowing():
+            self._draw_gammas(self.doc_topic, self.alpha, self._theta)  # A row's scale cancels out of a token's draw.
+            totals = self._draw_gammas(self.word_topic, self.beta, self._phi).astype(np.float32)
+        self._phi[:, : self.num_topics] = np.maximum(self._phi[:, : self.num_topics] / totals, _SMALLEST)
+        state = (self.layout.documents, self.layout.rows, self.topics, *self._matrices, self._theta, self._phi)
+
+        def sample(document_part: int, word_part: int, seed: int, totals: Ints) -> None:
+            start, stop = self._bounds[tokens][document_part][word_part]
+            _sample(*state, self.num_topics, start, stop, seed, totals, self._scratch[word_part])
+
+        self._over_blocks(sample)
 
     def _draw_gammas(self, counts: Ints, prior: Floats | float, draws: Floats) -> Floats:
         """Returns the columns' sums."""
@@ -86,8 +87,7 @@ def _sample(
             total += load(theta, d + k) * load(phi, v + k)
             store(running, k, total)
         state, uniform = next_uniform(state)
-        lane, remainder = pick_lane(total, uniform)
-        old, new = topics[token], pick_outcome(running, 0, num_topics, lane, remainder)
+        old, new = topics[token], pick(running, total, num_topics, uniform * lane_sum(total))
         if new != old:
             topics[token] = new
             n_dk[d + old], n_vk[v + old], n_k[old] = n_dk[d + old] - 1, n_vk[v + old] - 1, n_k[old] - 1

@@ -37,7 +37,7 @@ _NEGLIGIBLE_COUNT, _SMALLEST = 1e-6, 1e-18
 
 def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
     """The held-out documents join in the last iteration."""
-    corpus, held_out, params, threads = job.corpus, job.held_out, job.params, job.threads
+    corpus, held_out, params, threads = job.whole(), job.held_out, job.params, job.threads
     bags, trace = corpus.bag_of_words(), list[tuple[int, float]]()
     documents = _Documents(bags[~held_out], threads)
     shape = (corpus.vocabulary_size, len(alpha))
@@ -46,7 +46,10 @@ def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: flo
         word_topic += cluster_totals(documents.bags, clusters[~held_out], len(alpha)).T
     lent: Floats | float = 0.0
     if job.start:
-        word_topic, lent = job.start.word_counts.T + _INHERITED_BLUR * word_topic, seed_counts(job.start, corpus).T
+        word_topic, lent = (
+            job.start.word_counts.T + _INHERITED_BLUR * word_topic,
+            seed_counts(job.start, job.corpus, job.counted).T,
+        )
 
     def iterate() -> Floats:
         nonlocal word_topic, alpha, beta
@@ -69,7 +72,7 @@ def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: flo
         job.score_held_out(Lda(_sparse(word_topic.T), alpha, beta, job.seed))
         documents = _Documents(bags, threads)
     doc_topic = iterate()
-    counts = Counts(_sparse(word_topic.T), _sparse(doc_topic))
+    counts = Counts(_sparse(word_topic), _sparse(doc_topic))
     return LdaFit(alpha, beta, counts, counts, len(trace), reason, trace)
 
 

@@ -4,6 +4,7 @@ From there the sampler needs tens of sweeps and not a thousand, and different se
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from core.features.tfidf import inverse_document_frequency, tfidf
 from core.kmeans.hierarchy import Hierarchy
 from core.kmeans.lloyd import Clustering
 from core.kmeans.starts import kmeans
-from core.parallel import Threads, row_blocks
+from core.parallel import Threads
 from core.points import Distances, Product, unit_rows
+from core.shards import Shards
 
 _SAMPLE_TOKENS = 6_000_000
 _MOST_DIMENSIONS, _FEWEST_TO_PLACE = 120, 12
@@ -48,37 +50,46 @@ class Clusterer:
     def _points(self, count: int) -> Floats:
         return unit_rows(self._coordinates[:, : 2 * count])
 
-    def place(self, corpus: Corpus, threads: Threads) -> Floats:
-        """Any documents, as points."""
-        return unit_rows(self._project(tfidf(corpus.bag_of_words(), self._idf), threads))
+    @property
+    def placer(self) -> "_Placer":
+        return _Placer(self._idf, self._project)
+
+
+@dataclass(frozen=True)
+class _Placer:
+    idf: Floats
+    project: Product
+
+    def points(self, corpus: Corpus) -> Floats:
+        return unit_rows(self.project(tfidf(corpus.bag_of_words(), self.idf)))
+
+    def nearest(self, corpus: Corpus, centres: Floats) -> Ints:
+        nearest: Ints = Distances(centres)(self.points(corpus)).argmin(axis=1)
+        return nearest
 
 
 def document_points(
-    corpus: Corpus, training: Bools, count: int, random: np.random.Generator, threads: Threads
+    corpus: Shards[Corpus], training: Bools, count: int, random: np.random.Generator, threads: Threads
 ) -> Floats:
     """Every document, in a space that suits `count` clusters."""
-    clusterer = Clusterer(
-        corpus.select(_sampled(corpus, training, count)), max(count, _FEWEST_TO_PLACE), random, threads
-    )
-    return np.concatenate(
-        [clusterer.place(corpus.span(rows), threads) for rows in row_blocks(corpus.offsets, _SAMPLE_TOKENS // 2)]
-    )
+    sample = corpus.pick(_sampled(corpus, training, count))
+    points: Floats = corpus.by_document(Clusterer(sample, max(count, _FEWEST_TO_PLACE), random, threads).placer.points)
+    return points
 
 
-def document_clusters(corpus: Corpus, training: Bools, count: int, seed: int, threads: Threads) -> Ints | None:
+def document_clusters(corpus: Shards[Corpus], training: Bools, count: int, seed: int, threads: Threads) -> Ints | None:
     """Only `training` documents shape the clusters. None if they are too few to fill them."""
     sampled, random = _sampled(corpus, training, count), np.random.default_rng(seed)
     if np.count_nonzero(sampled) < count:
         return None
-    clusterer = Clusterer(corpus.select(sampled), count, random, threads)
+    clusterer = Clusterer(corpus.pick(sampled), count, random, threads)
     found, clusters = clusterer.clusters(count, random, threads), np.zeros(len(corpus), np.int64)
     clusters[sampled] = found.labels
     if (training & ~sampled).any():
-        for rows in row_blocks(corpus.offsets, _SAMPLE_TOKENS // 2):
-            clusters[rows] = Distances(found.centres)(clusterer.place(corpus.span(rows), threads)).argmin(axis=1)
+        clusters = corpus.by_document(clusterer.placer.nearest, centres=found.centres)
     return clusters
 
 
-def _sampled(corpus: Corpus, training: Bools, count: int) -> Bools:
+def _sampled(corpus: Shards[Corpus], training: Bools, count: int) -> Bools:
     sampled = training & corpus.sample(_SAMPLE_TOKENS)
     return sampled if np.count_nonzero(sampled) >= count else training

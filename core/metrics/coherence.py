@@ -14,7 +14,6 @@ from core.jit import inline, kernel
 from core.parallel import Threads
 
 NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT = 10, 110, 2**40
-SAMPLE_TOKENS = 20_000_000
 _EPSILON = 1e-12
 
 
@@ -29,7 +28,6 @@ class Coherence:
 
 def coherence(corpus: Corpus, top_words: Ints, threads: Threads) -> Coherence:
     """`top_words` is topics × 2 to 10 word ids, best first."""
-    corpus = corpus.select(corpus.sample(SAMPLE_TOKENS))
     near, far, anywhere = threads.map(
         lambda window: _joint_probabilities(corpus, top_words, window), [NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT]
     )
@@ -43,7 +41,7 @@ def coherence(corpus: Corpus, top_words: Ints, threads: Threads) -> Coherence:
 
 def npmi(corpus: Corpus, top_words: Ints) -> Floats:
     """That score alone."""
-    return _pair_means(_npmi(_joint_probabilities(corpus.select(corpus.sample(SAMPLE_TOKENS)), top_words, NPMI_WINDOW)))
+    return _pair_means(_npmi(_joint_probabilities(corpus, top_words, NPMI_WINDOW)))
 
 
 def _pair_means(scores: Floats) -> Floats:

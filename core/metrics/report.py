@@ -9,14 +9,15 @@ from core.arrays import Ints
 from core.corpus import Corpus
 from core.lda.params import Priors
 from core.metrics.classification import LabelScores
-from core.metrics.coherence import C_V_WINDOW, NPMI_WINDOW, SAMPLE_TOKENS, coherence
+from core.metrics.coherence import C_V_WINDOW, NPMI_WINDOW, coherence
 from core.metrics.external import ExternalScores
 from core.options import Name, Options
 from core.parallel import Threads
+from core.shards import LARGEST_SAMPLE
 from core.topics import LEADING_WORDS, Topics
 
 _COHERENCE = (
-    f"Of each topic's top {LEADING_WORDS} words, on the model's own tokens (a sample beyond {SAMPLE_TOKENS:,}), as"
+    f"Of each topic's top {LEADING_WORDS} words, on the model's own tokens (a sample beyond {LARGEST_SAMPLE:,}), as"
     " gensim counts it. A word that is missing from the sample counts as in one window, alone."
 )
 METHODS = {

@@ -10,8 +10,9 @@ from xxhash import xxh3_64_intdigest
 
 from core.arrays import Bools, Ints, offsets_of
 from core.corpus import Corpus
+from core.draws import scramble
 from core.jit import kernel
-from core.simd import scramble
+from core.shards import Shards
 from core.text.terms import GIVEN, LINE_START, SENTENCE_START, TermStream
 
 _FEWEST_TERMS = 4
@@ -20,7 +21,6 @@ _LEAST_DOCUMENTS, _LEAST_SHARE = 5, 0.002
 _LEAST_DOCUMENTS_IF_SHORT, _LEAST_SHARE_IF_SHORT = 10, 0.01
 _SHORTEST_STORY = 3
 _LONGEST_SHORT_RUN = 4
-_SAMPLE_TOKENS = 20_000_000
 _JUDGED_COPIES = 30
 _USUAL_FOOTER_TERMS, _LEAST_STORY_SHARE = 50, 0.15
 
@@ -58,10 +58,10 @@ def split_sentences(stream: TermStream, digest_of_term: Ints) -> Sentences:
     return Sentences(digests[:count], documents[:count], offsets[: count + 1])
 
 
-def find_boilerplate(stream: TermStream, digest_of_term: Ints, distinct: Bools) -> list[Boilerplate]:
+def find_boilerplate(whole: Shards[TermStream], digest_of_term: Ints, distinct: Bools) -> list[Boilerplate]:
     """Commonest first. Only `distinct` documents count: a story's copies do not make boilerplate of it."""
-    counted = distinct & stream.terms.sample(_SAMPLE_TOKENS)
-    stream, num_documents = stream.select(counted), np.count_nonzero(counted)
+    counted = distinct & whole.sample()
+    stream, num_documents = whole.pick(counted), np.count_nonzero(counted)
     sentences = split_sentences(stream, digest_of_term)
     digests, kind, occurrences = np.unique(sentences.digests, return_inverse=True, return_counts=True)
     frequent = np.flatnonzero((occurrences[kind] >= _LEAST_DOCUMENTS) & (sentences.digests != 0))
@@ -104,7 +104,7 @@ def _is_placed_as_boilerplate(stream: TermStream, sentences: Sentences, kind: In
     return found
 
 
-def alike_by_boilerplate(stream: TermStream, digest_of_term: Ints, first_copy: Ints) -> Bools:
+def alike_by_boilerplate(whole: Shards[TermStream], digest_of_term: Ints, first_copy: Ints) -> Bools:
     """Documents that pass for copies only because a long footer outweighs their stories.
 
     Edits and new headlines reuse a story's words, while the items above a footer have little in common with it.
@@ -116,7 +116,7 @@ def alike_by_boilerplate(stream: TermStream, digest_of_term: Ints, first_copy: I
     judged = (sizes >= _LEAST_DOCUMENTS) & (rank < _JUDGED_COPIES)
     if not judged.any():
         return judged
-    stream, groups, sizes = stream.select(judged), first_copy[judged], sizes[judged]
+    stream, groups, sizes = whole.pick(judged), first_copy[judged], sizes[judged]
     terms, lengths = stream.terms, stream.terms.lengths
     document = np.repeat(np.arange(len(terms)), lengths)
     _, group_term = np.unique(groups[document] * terms.vocabulary_size + terms.words, return_inverse=True)

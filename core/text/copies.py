@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Ints
+from core.draws import scramble
 from core.jit import inline, kernel
-from core.parallel import Threads, row_blocks
-from core.simd import scramble
+from core.shards import Shards
 from core.text.terms import TermStream
 
 _BINS, _BAND = 96, 3
@@ -25,19 +25,17 @@ _LEAST_VARIETY = 10
 """Distinct terms squared, over length. Below this, pairs agree by chance, and only the very same text is a copy."""
 
 
-def find_copies(stream: TermStream, threads: Threads) -> NDArray[np.int64]:
+def find_copies(stream: Shards[TermStream]) -> NDArray[np.int64]:
     """For each document, the first of its group of near-copies: itself, if it has none."""
-    terms = stream.terms
-    sketches = np.full((len(terms), _BINS), _EMPTY, np.uint32)
-
-    def sketch(rows: slice) -> None:
-        last_seen = np.full(terms.vocabulary_size, -1, np.int32)
-        _sketch(terms.words, stream.figures, terms.offsets[rows.start : rows.stop + 1], last_seen, sketches[rows])
-
-    threads.map(sketch, row_blocks(terms.offsets, 200_000))
-    first = np.arange(len(terms))
-    _group(sketches, terms.lengths, np.empty(2 << len(terms).bit_length(), np.int64), first)
+    first, buckets = np.arange(len(stream)), np.empty(2 << len(stream).bit_length(), np.int64)
+    _group(stream.by_document(_sketches), stream.lengths, buckets, first)
     return first
+
+
+def _sketches(stream: TermStream) -> NDArray[np.uint32]:
+    terms, sketches = stream.terms, np.full((len(stream), _BINS), _EMPTY, np.uint32)
+    _sketch(terms.words, stream.figures, terms.offsets, np.full(terms.vocabulary_size, -1, np.int32), sketches)
+    return sketches
 
 
 @kernel

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Ints, offsets_of
+from core.arrays import Bools, Ints, offsets_of
 from core.corpus import Corpus
 from core.jit import kernel
+from core.shards import Shards
 from core.text.clean import HAN
 from core.text.terms import ADJACENT, TermStream
 
@@ -19,10 +20,10 @@ _LEAST_COUNT = 5
 _SAMPLE_TOKENS = 10_000_000
 
 
-def find_phrases(stream: TermStream, min_df: int) -> NDArray[np.int64]:
+def find_phrases(whole: Shards[TermStream], counted: Bools, min_df: int) -> NDArray[np.int64]:
     """Rows of (left, right) whose normalised pointwise mutual information (Bouma, 2009) is high."""
-    sampled = stream.terms.sample(_SAMPLE_TOKENS)
-    stream = stream.select(sampled)
+    sampled = whole.sample(_SAMPLE_TOKENS)
+    stream = whole.pick(sampled & counted)
     terms, size, counts = stream.terms.words, stream.terms.vocabulary_size, stream.terms.word_counts()
     rights = np.flatnonzero(stream.links == ADJACENT)
     keys, together = np.unique(terms[rights - 1].astype(np.int64) * size + terms[rights], return_counts=True)

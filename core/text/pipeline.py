@@ -1,22 +1,25 @@
 """The one way from documents to word ids, for training and for inference alike."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from core.arrays import Bools, Floats
 from core.corpus import Corpus
 from core.parallel import Threads
+from core.shards import Shards
 from core.text.boilerplate import term_digests, without_boilerplate
 from core.text.lexicon import Lexicon
 from core.text.options import TextOptions
 from core.text.phrases import IGNORED, NOT_KNOWN, WordTable, find_phrases, phrase_name
 from core.text.survey import Survey
 from core.text.terms import UNKNOWN, Document, TermReader, TermStream
-from core.text.vocabulary import prune, usual_min_df
+from core.text.vocabulary import Usage, prune, usual_min_df
 
 Term = Annotated[str, Field(min_length=1)]
 Digest = Annotated[int, Field(ge=0, lt=2**53)]
@@ -30,9 +33,6 @@ class Encoded:
 
     def select(self, documents: Bools) -> "Encoded":
         return Encoded(self.corpus.select(documents), self.coverage[documents])
-
-    def span(self, rows: slice) -> "Encoded":
-        return Encoded(self.corpus.span(rows), self.coverage[rows])
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Pipeline:
 
     def encode(self, documents: Sequence[Document], threads: Threads) -> Encoded:
         stream = self._reader.read(documents, threads)
-        return self._encode_terms(without_boilerplate(stream, self._term_digests, self._boilerplate))
+        return _encode(without_boilerplate(stream, self._term_digests, self._boilerplate), self._table)
 
     def knows(self, term: str) -> bool:
         return term in self._reader.numbers
@@ -77,17 +77,24 @@ class Pipeline:
         stream, terms = reader.read(documents, threads), ["", *reader.numbers]
         return terms, without_boilerplate(stream, term_digests(terms), self._boilerplate).terms
 
-    def encode_survey(self, survey: Survey) -> Encoded:
+    def encode_survey(self, survey: Survey) -> Shards[Encoded]:
         """Encode what another reader has already read."""
-        numbers = np.array([self._reader.numbers.get(term, UNKNOWN) for term in survey.terms], np.int32)
-        terms = survey.stream.terms
-        renumbered = Corpus(numbers[terms.words], terms.offsets, len(self._reader.numbers) + 1)
-        return self._encode_terms(replace(survey.stream, terms=renumbered))
+        numbers = np.fromiter(map(self._reader.numbers.get, survey.terms, repeat(UNKNOWN)), np.int32)
+        return survey.stream.apply(_encode_renumbered, numbers=numbers, table=self._table)
 
-    def _encode_terms(self, stream: TermStream) -> Encoded:
-        corpus, tally = self._table.apply(stream)
-        content, unknown = tally.T
-        return Encoded(corpus, (content - unknown) / np.maximum(content, 1))
+
+def _encode(stream: TermStream, table: WordTable) -> Encoded:
+    corpus, tally = table.apply(stream)
+    content, unknown = tally.T
+    return Encoded(corpus, (content - unknown) / np.maximum(content, 1))
+
+
+def _encode_renumbered(stream: TermStream, numbers: NDArray[np.int32], table: WordTable) -> Encoded:
+    return _encode(stream.renumbered(numbers, len(table.word_of_term)), table)
+
+
+def _usage(stream: TermStream, counted: Bools, table: WordTable) -> Usage:
+    return Usage.of(table.apply(stream)[0].select(counted))
 
 
 def learn_pipeline(
@@ -97,9 +104,9 @@ def learn_pipeline(
 
     `wanted` words are not pruned.
     """
-    lexicon, terms, stream = survey.lexicon, survey.terms, survey.stream.select(counted)
-    min_df = options.min_df or usual_min_df(len(stream.terms), len(stream.links))
-    pairs = find_phrases(stream, min_df) if options.phrases else np.zeros((0, 2), np.int64)
+    lexicon, terms, stream = survey.lexicon, survey.terms, survey.stream
+    min_df = options.min_df or usual_min_df(int(counted.sum()), int(stream.lengths[counted].sum()))
+    pairs = find_phrases(stream, counted, min_df) if options.phrases else np.zeros((0, 2), np.int64)
     # A word that the caller wants kept must not vanish into a phrase.
     protected = np.array([lexicon.is_kept(term) for term in terms] if options.keep_words else [False] * len(terms))
     pairs = pairs[~protected[pairs].any(axis=1)]
@@ -110,7 +117,7 @@ def learn_pipeline(
     table = WordTable.build(np.arange(len(terms)), pairs, np.array(word_of_phrase), len(candidates))
     spared = np.pad(protected, (0, len(candidates) - len(terms)))
     spared[[numbers[word] for word in wanted if word in numbers]] = True
-    pruning = prune(table.apply(stream)[0], spared, options)
+    pruning = prune(stream.add_up(_usage, counted, table=table), spared, options)
 
     vocabulary = [candidates[word] for word in pruning.kept.tolist()]
     too_common = [candidates[word] for word in np.flatnonzero(pruning.too_common).tolist()]

@@ -1,7 +1,7 @@
 """From documents to a stream of numbered terms, without stop words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
@@ -44,7 +44,23 @@ class TermStream:
         )
         return cls(Corpus.concatenate([part.terms for part in parts]), links, figures)
 
+    def __len__(self) -> int:
+        return len(self.terms)
+
     @property
+    def lengths(self) -> Ints:
+        return self.terms.lengths
+
+    def among(self, num_terms: int) -> "TermStream":
+        return replace(self, terms=replace(self.terms, vocabulary_size=num_terms))
+
+    def renumbered(self, numbers: NDArray[np.int32], num_terms: int) -> "TermStream":
+        return replace(self, terms=Corpus(numbers[self.terms.words], self.terms.offsets, num_terms))
+
+    def span(self, documents: slice) -> "TermStream":
+        tokens = slice(self.terms.offsets[documents.start], self.terms.offsets[documents.stop])
+        return TermStream(self.terms.span(documents), self.links[tokens], self.figures[tokens])
+
     def given(self) -> Bools:
         """Which documents came as ready-made tokens."""
         given, filled = np.zeros(len(self.terms), np.bool_), self.terms.lengths > 0
@@ -87,6 +103,9 @@ class TermReader(dict[str, int]):
         scans = threads.map(self._scan, blocks)
         # Terms are numbered here, on one thread, so that their order is the corpus's.
         return TermStream.concatenate([self._filter(*pair) for pair in zip(blocks, scans, strict=True)])
+
+    def read_batches(self, batches: Iterable[Sequence[Document]], threads: Threads) -> TermStream:
+        return TermStream.concatenate([self.read(batch, threads) for batch in batches] or [self.read([], threads)])
 
     def _number(self, term: str) -> int:
         if self._frozen:

@@ -1,6 +1,7 @@
 """Which words a model keeps."""
 
 from dataclasses import dataclass
+from operator import add
 
 import numpy as np
 
@@ -30,14 +31,31 @@ def usual_min_df(num_documents: int, num_tokens: int) -> int:
     return max(1, min(round(num_tokens**0.25 / 6), num_documents // 10))
 
 
-def prune(corpus: Corpus, protected: Bools, options: TextOptions) -> Pruning:
-    num_documents, num_tokens = int(np.count_nonzero(corpus.lengths)), len(corpus.words)
+@dataclass(frozen=True)
+class Usage:
+    """Of each word. Those of parts of a corpus add up."""
+
+    counts: Ints
+    documents: Ints
+    num_documents: int
+    """Those with any word."""
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Usage":
+        counts, documents = np.zeros((2, corpus.vocabulary_size), np.int64)
+        _count(corpus.words, corpus.offsets, np.full(corpus.vocabulary_size, -1), counts, documents)
+        return cls(counts, documents, int(np.count_nonzero(corpus.lengths)))
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, vars(self).values(), vars(other).values()))
+
+
+def prune(usage: Usage, protected: Bools, options: TextOptions) -> Pruning:
+    counts, documents = usage.counts, usage.documents
+    num_documents, num_tokens = usage.num_documents, int(counts.sum())
     if not num_tokens:
         detail = "No words are left once stop words, numbers and markup are removed. Check `text.stop_words`"
         raise InputError("empty_vocabulary", f"{detail} and `text.language`, or add documents with more text.")
-    counts, documents = np.zeros((2, corpus.vocabulary_size), np.int64)
-    _count(corpus.words, corpus.offsets, np.full(corpus.vocabulary_size, -1), counts, documents)
-
     min_df, max_df = options.min_df, options.max_df
     if min_df is None:
         min_df = usual_min_df(num_documents, num_tokens)

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from core.analysis.bags import Bags, Postings, first_unlike
+from core.analysis.bags import Bags, Postings, buckets_of, first_unlike
 from core.analysis.labels import name_topics
 from core.analysis.neighbours import Searchable, best_scores
 from core.analysis.trends import Tally
-from core.parallel import ALONE
+from core.arrays import padded
+from core.shards import spread_rows
 from core.topics import Topics
 from tests.samples import TEXTS, planted, trained
 
@@ -38,7 +39,7 @@ def test_steady_topics_are_seldom_called_rising():
 
 def test_cosines_match_their_formula_across_runs_and_deletions():
     corpus = planted(num_documents=30)[0]
-    rows = Bags.of_terms([f"w{word}" for word in range(300)], corpus, ALONE).to_bytes(slice(0, 30))
+    rows = Bags.of_terms(corpus, buckets_of([f"w{word}" for word in range(300)])).to_bytes()
     alive, counts = np.arange(30) != 4, corpus.bag_of_words().toarray()
     found = Searchable([Postings(Bags.from_bytes(part)) for part in (rows[:20], rows[20:])], [alive[:20], alive[20:]])
     damped = np.log(counts, where=counts > 0, out=np.full_like(counts, -1)) + 1
@@ -61,7 +62,7 @@ def test_first_unlike_lets_only_a_choice_bar_another():
 def test_labels_are_distinct_and_repeat_no_stem():
     vocabulary = ["awards", "award", "prime minister", "minister", "film", "oscar"]
     phi = np.array([[0.3, 0.25, 0.2, 0.1, 0.09, 0.06]] * 4)
-    names = name_topics(Topics(phi, np.full(4, 0.25)), vocabulary, [7, 8, 9, 10], [None, "Mine", None, None])
+    names = name_topics(Topics(padded(phi.T), np.full(4, 0.25)), vocabulary, [7, 8, 9, 10], [None, "Mine", None, None])
     assert names == ["awards, prime minister, film", "Mine", "awards, prime minister, oscar", "Topic 10"]
 
 
@@ -72,3 +73,10 @@ def test_a_topic_made_of_a_few_dumps_is_flagged_and_real_ones_are_not():
     assert {label[:2]: flag for label, flag in zip(model.labels, model.manifest.junk, strict=True) if flag} == {
         "xq": "few_documents"
     }
+
+
+@pytest.mark.parametrize("period", [2, 3, 8, 10])
+def test_a_sample_holds_every_feed_of_those_that_take_turns(period):
+    rows = spread_rows(240 * period * 5, 240)
+    assert len(set(rows.tolist())) == 240
+    assert np.bincount(rows % period, minlength=period).min() > 0.7 * 240 / period

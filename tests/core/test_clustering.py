@@ -17,6 +17,7 @@ from core.kmeans.lloyd import lloyd
 from core.metrics import silhouette
 from core.parallel import ALONE, Threads
 from core.points import Distances, Product
+from core.shards import Shards
 from core.softmax import softmax
 from tests.samples import blobs, trained
 
@@ -26,6 +27,10 @@ either_layout = pytest.mark.parametrize("layout", [np.asarray, csr_array], ids=[
 
 def in_blocks(layout):
     return [layout(part) for part in np.array_split(POINTS, 4)]
+
+
+def sharded(layout):
+    return Shards.of(in_blocks(layout), Threads(2), [150] * 4)
 
 
 def on_vectors(vectors, **request):
@@ -52,7 +57,7 @@ def test_products_and_distances_match_numpy(layout, rows, size, count):
 def test_kmeans_matches_scikit_learn_and_says_why_it_stopped(layout, iterations, tolerance, reason):
     start = POINTS[::6][:6]
     oracle = KMeans(6, init=start, n_init=1, max_iter=iterations, tol=tolerance).fit(POINTS)
-    found = lloyd(in_blocks(layout), start, iterations, tolerance * POINTS.var(axis=0).mean(), Threads(2))
+    found = lloyd(sharded(layout), start, iterations, tolerance * POINTS.var(axis=0).mean())
     np.testing.assert_allclose(found.centres, oracle.cluster_centers_, atol=1e-5)
     assert found.labels.tolist() == oracle.labels_.tolist()
     assert (found.wcss, len(found.trace), found.stop_reason) == (
@@ -66,7 +71,7 @@ def test_kmeans_matches_scikit_learn_and_says_why_it_stopped(layout, iterations,
 @either_layout
 @pytest.mark.parametrize("iterations", [1, 50])
 def test_empty_clusters_are_refilled(layout, iterations):
-    found = lloyd(in_blocks(layout), np.repeat(POINTS[:1], 6, axis=0), iterations, 0, ALONE)
+    found = lloyd(sharded(layout), np.repeat(POINTS[:1], 6, axis=0), iterations, 0)
     assert np.bincount(found.labels, minlength=6).min() > 0
 
 
@@ -117,7 +122,7 @@ def test_kmeans_is_the_limit_of_small_variance():
         for _ in range(5):
             mixture = Mixture(np.full(6, 1 / 6), means, np.full(6, variance))
             means = expectation_maximisation([POINTS], mixture, 1e-6, 1, 0, ALONE).mixture.means
-        gaps.append(np.abs(means - lloyd([POINTS], start, 5, 0, ALONE).centres).max())
+        gaps.append(np.abs(means - lloyd(Shards.of([POINTS]), start, 5, 0).centres).max())
     assert gaps[0] > gaps[1] > 1e-3 > 1e-9 > gaps[2]
 
 

@@ -4,7 +4,7 @@ import pytest
 from core.corpus import Corpus
 from core.parallel import Threads
 from core.text.options import TextOptions
-from core.text.survey import survey
+from core.text.survey import survey_in_memory
 from tests.samples import LABELS, TEXTS, as_tokens, trained
 
 FOOTER = "Subscribe to the Gazette newsletter for exclusive puzzles, crosswords and podcasts."
@@ -20,7 +20,7 @@ def edited(text, random, share=0.03):
 
 
 def surveyed(texts):
-    return survey([texts], texts[:20], TextOptions(), Threads())
+    return survey_in_memory(texts, TextOptions(), Threads())
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ HEADLINES = [text.split("\n")[0] for text in TEXTS]
 @pytest.mark.parametrize(("texts", "every"), [(TEXTS, 1), (TEXTS, 2), (TEXTS, 9), (HEADLINES, 1)])
 def test_a_long_disclaimer_does_not_make_short_items_copies(texts, every, deduplicate):
     texts = [text if row % every else f"{text}\n\n{DISCLAIMER}" for row, text in enumerate(texts)]
-    found = survey([texts], [], TextOptions(deduplicate=deduplicate), Threads())
+    found = survey_in_memory(texts, TextOptions(deduplicate=deduplicate), Threads())
     assert found.first_copy.tolist() == list(range(180))
     assert len(found.boilerplate) == 15 * deduplicate
 

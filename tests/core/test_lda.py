@@ -11,6 +11,7 @@ from core.lda.params import LdaParams
 from core.metrics.held_out import choose_held_out
 from core.parallel import Threads
 from core.progress import unreported
+from core.shards import Shards
 from tests.samples import LABELS, TEXTS, as_tokens, planted, prepared, sections, trained, worst_match
 
 TEXTBOOK = {"init": "random", "optimize_priors": False, "alpha": 0.2, "beta": 0.05, "iterations": 400}
@@ -18,7 +19,8 @@ TEXTBOOK = {"init": "random", "optimize_priors": False, "alpha": 0.2, "beta": 0.
 
 def fitted(corpus, num_topics, held_out=None, score=None, **params):
     held_out = np.zeros(len(corpus), bool) if held_out is None else held_out
-    return fit_lda(LdaJob(corpus, held_out, LdaParams(**params), None, 0, Threads(), unreported, score), num_topics)
+    documents = (Shards.of([corpus]), corpus.vocabulary_size, np.ones(len(corpus), bool), held_out)
+    return fit_lda(LdaJob(*documents, LdaParams(**params), None, 0, Threads(), unreported, score), num_topics)
 
 
 @pytest.mark.parametrize("method", ["collapsed_gibbs", "gibbs", "em"])
@@ -110,7 +112,7 @@ def test_the_briefs_sort_into_their_desks_and_fold_in_to_their_stored_mixtures()
 def test_a_sampled_warm_start_still_places_every_document(monkeypatch):
     corpus, phi = planted(alpha=0.01)
     monkeypatch.setattr(warm_start, "_SAMPLE_TOKENS", 8_000)
-    clusters = warm_start.document_clusters(corpus, np.ones(len(corpus), bool), 5, 0, Threads())
+    clusters = warm_start.document_clusters(Shards.of([corpus]), np.ones(len(corpus), bool), 5, 0, Threads())
     truth = (corpus.bag_of_words() @ np.log(phi + 1e-12).T).argmax(axis=1)
     assert sum(np.bincount(truth[clusters == k]).max() for k in range(5)) > 0.97 * len(corpus)
 

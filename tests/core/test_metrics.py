@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn_metrics
 
+from core.arrays import padded
 from core.attribution import attribute, supporting_words
 from core.corpus import Corpus
 from core.metrics.coherence import coherence
@@ -54,7 +55,7 @@ def test_external_scores_match_scikit_learn(pairs):
 
 
 def test_relevance_runs_from_probability_to_lift():
-    topics = Topics(np.array([[0.6, 0.3, 0.1], [0.9, 0.099, 0.001]]), np.array([0.5, 0.5]))
+    topics = Topics(padded(np.array([[0.6, 0.3, 0.1], [0.9, 0.099, 0.001]]).T), np.array([0.5, 0.5]))
     assert topics.top_words(0, 3).tolist() == [0, 1, 2]
     assert topics.top_words(0, 2, relevance=0).tolist() == [2, 1]
     assert topics.top_words(0, 9, relevance=0.3).tolist() == [1, 2, 0]
@@ -63,7 +64,7 @@ def test_relevance_runs_from_probability_to_lift():
 def test_attribution_matches_its_formulas():
     corpus, phi = planted(num_documents=20, num_topics=37)
     phi, random = 0.99 * phi + 0.01 / 300, np.random.default_rng(0)
-    theta, topics = random.dirichlet(np.ones(37), 20), Topics(phi, np.full(37, 1 / 37))
+    theta, topics = random.dirichlet(np.ones(37), 20), Topics(padded(phi.T), np.full(37, 1 / 37))
     attribution, tags = attribute(corpus, theta, topics), np.argsort(-theta)[:, :2].copy()
     support = supporting_words(corpus, attribution, tags, topics, np.arange(37))
     for row in range(20):

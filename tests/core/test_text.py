@@ -9,14 +9,14 @@ from core.parallel import Threads
 from core.text.clean import join_title, visible_text
 from core.text.languages import detect_languages
 from core.text.options import TextOptions
-from core.text.survey import survey
+from core.text.survey import survey_in_memory
 from core.text.vocabulary import usual_min_df
 from tests.samples import TEXTS, prepared
 
 
 def terms(text, language="en", **options):
-    found = survey([[join_title(None, text)]], [], TextOptions(language=language, **options), Threads())
-    return [found.terms[term] for term in found.stream.terms.words]
+    found = survey_in_memory([join_title(None, text)], TextOptions(language=language, **options), Threads())
+    return [found.terms[term] for term in found.stream.span(slice(0, 1)).terms.words]
 
 
 def words(pipeline, document):
@@ -135,5 +135,6 @@ def test_inference_reads_any_text_as_training_did(texts):
     documents = [*map(visible_text, texts), "storm"]
     result = prepared(documents, text={"language": "en"})
     encoded = result.pipeline.encode(documents, Threads()).corpus
-    np.testing.assert_array_equal(encoded.words, result.encoded.corpus.words)
-    np.testing.assert_array_equal(encoded.offsets, result.encoded.corpus.offsets)
+    corpus = result.corpus.span(slice(0, len(result.corpus)))
+    np.testing.assert_array_equal(encoded.words, corpus.words)
+    np.testing.assert_array_equal(encoded.offsets, corpus.offsets)

@@ -1,0 +1,88 @@
+"""Shards on a Dask cluster.
+
+Everything that stays there is the result of a task, and never scattered data or an actor, so Dask can make it again
+when a machine is lost. What a round's tasks share is a task too, which lets a lost shard replay its rounds alone.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, reduce
+from operator import add, itemgetter
+from typing import Any
+
+import dask
+from distributed import Client, Future, KilledWorker
+from distributed.client import FutureCancelledError
+from distributed.comm import CommClosedError
+from distributed.exceptions import WorkerStartTimeoutError
+
+from app.errors import ApiError, InterruptedJobError
+from core.shards import Rows
+
+_CONNECT_SECONDS = 20
+_ADDED_AT_ONCE = 8
+
+
+class OnDask:
+    is_remote = True
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def keep(self, function: Callable[..., Any], rows: Rows) -> list[Future]:
+        shared = self._submit(partial(_same, function))
+        # The other arguments are bound here, since Dask would search every list and tuple among them for tasks.
+        tasks = [partial(_call, [... if isinstance(value, Future) else value for value in row]) for row in rows]
+        futures = [[value for value in row if isinstance(value, Future)] for row in rows]
+        return [self._submit(task, shared, *own) for task, own in zip(tasks, futures, strict=True)]
+
+    def fetch(self, function: Callable[..., Any], rows: Rows) -> list[Any]:
+        return list(self._client.gather(self.keep(function, rows)))
+
+    def keep_and_add(self, function: Callable[..., tuple[Any, Any]], rows: Rows) -> tuple[list[Future], Any]:
+        pairs = self.keep(function, rows)
+        kept, terms = ([self._submit(itemgetter(side), pair) for pair in pairs] for side in (0, 1))
+        while len(terms) > 1:
+            terms = [
+                self._submit(_sum, *terms[at : at + _ADDED_AT_ONCE]) for at in range(0, len(terms), _ADDED_AT_ONCE)
+            ]
+        return kept, terms[0].result()
+
+    def _submit(self, function: Callable[..., Any], *futures: Future) -> Future:
+        future: Future = self._client.submit(function, *futures, pure=False)  # Or Dask would hash every argument.
+        return future
+
+
+@contextmanager
+def connected(address: str) -> Iterator[OnDask]:
+    """When the block ends, the cluster forgets all that it held for it."""
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, TypeError) as error:  # The second is for TLS with no certificate.
+        raise _unavailable(f"The Dask scheduler cannot be reached ({error})") from error
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "2 GB"}):
+        try:
+            client.wait_for_workers(1, _CONNECT_SECONDS)
+            yield OnDask(client)
+        except WorkerStartTimeoutError as error:
+            raise _unavailable("The Dask cluster has no worker") from error
+        except (KilledWorker, FutureCancelledError, CommClosedError) as error:
+            raise InterruptedJobError(f"the Dask cluster lost the work: {type(error).__name__}") from error
+
+
+def _unavailable(cause: str) -> ApiError:
+    return ApiError(503, "cluster_unavailable", f"{cause}. Have the operator check TOPICDESK_DASK_SCHEDULER.")
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _call(arguments: list[Any], function: Callable[..., Any], *results: Any) -> Any:
+    """`results` take the places of the ellipses in `arguments`."""
+    waiting = iter(results)
+    return function(*(next(waiting) if value is ... else value for value in arguments))
+
+
+def _sum(*terms: Any) -> Any:
+    return reduce(add, terms)
