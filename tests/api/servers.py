@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 COMMAND = str(Path(sys.executable).with_name("topicdesk"))
 
@@ -20,12 +21,24 @@ def environment(database_url, **settings):
     return inherited | {f"TOPICDESK_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.05)
     return result
+
+
+def has_exited(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def problem(reply, status, code):
@@ -57,8 +70,7 @@ class Process:
 
 class Server(Process):
     def __init__(self, database_url, *arguments, command="serve", **settings):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         super().__init__(database_url, command, "--port", str(port), *arguments, **settings)
         self.api = Api(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
         eventually(self._is_up, 300)

@@ -12,7 +12,7 @@ from app.database import Database
 from app.errors import ApiError
 from app.jobs import leases
 from app.tables import bodies, model_chunks, models, schema, uploads
-from tests.api.servers import eventually, problem
+from tests.api.servers import eventually, has_exited, problem
 from tests.api.test_models import ARTICLE
 from tests.samples import BRIEFS
 
@@ -34,13 +34,6 @@ def wait_for_sampling(api, model):
 
 def children_of(server):
     return psutil.Process(server.process.pid).children()
-
-
-def has_exited(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_migrations_give_the_declared_tables(database):
