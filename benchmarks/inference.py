@@ -45,7 +45,6 @@ def measure(dataset: Dataset) -> Iterator[Row]:
             ("One at a time", ours_one_by_one, theirs_one_by_one, unseen[::2]),
             ("Batch", ours_batched, theirs_batched, unseen[1::2]),
         ):
-            service.reconnect()
             corpus = encode(model.pipeline, articles)
             tokens, to_ms = token_lists(corpus), 1e3 / len(corpus)
             seconds, error = _run(ours, corpus, model.topics.word_topic, alpha_of(model))

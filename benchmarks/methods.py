@@ -84,6 +84,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
     labels, count = [article.get("label") for article in dataset.articles], dataset.natural_topics
     with running_service() as service:
         corpus_id = service.add_corpus(dataset.articles)
+        service.wait_until_idle()
         for name, (request, script) in METHODS.items():
             ours = np.array([_train(service, corpus_id, count, seed=seed, **request) for seed in SEEDS])
             row: Row = {
@@ -127,7 +128,6 @@ def measure_auto(dataset: Dataset) -> Iterator[Row]:
 
 def _train(service: Running, corpus_id: str, num_topics: int, **request: object) -> tuple[float, float, float]:
     """Seconds, V-measure and NPMI."""
-    service.reconnect()
     start = time.perf_counter()
     path = service.train(corpus_id, num_topics, **request)
     seconds, metrics = time.perf_counter() - start, service.call(f"{path}/metrics")
@@ -148,7 +148,6 @@ def _classify(service: Running, dataset: Dataset) -> Row:
     training, test = (
         [each for each, flag in zip(labelled, is_test, strict=True) if flag == side] for side in (False, True)
     )
-    service.reconnect()
     corpus_id, rounds = service.add_corpus(training), []
     for _ in SEEDS:
         start = time.perf_counter()

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,18 +22,25 @@ from benchmarks.data import THREADS, Article
 from core.model import Model
 from core.model_files import read_model
 
+_IDLE_SECONDS = 30
+
 
 class Running:
     def __init__(self, process: subprocess.Popen[str], port: int) -> None:
         self.process, self.port = psutil.Process(process.pid), port
         self._connection = http.client.HTTPConnection("127.0.0.1", port)
+        self._last_used = time.monotonic()
 
-    def reconnect(self) -> None:
-        """The service closes a connection that stood idle while a peer ran."""
-        self._connection.close()
-        self._connection.connect()
+    def wait_until_idle(self) -> None:
+        """After a start, the service loads the kernels of the rarer algorithms."""
+        processes = [self.process, *self.process.children()]
+        while max(process.cpu_percent(0.15) for process in processes) > 15:
+            pass
 
     def fetch(self, path: str, body: object = None) -> bytes:
+        if time.monotonic() - self._last_used > _IDLE_SECONDS:  # The service closes a connection that stands idle.
+            self._connection.close()
+        self._last_used = time.monotonic()
         method, content = ("GET", None) if body is None else ("POST", orjson.dumps(body))
         self._connection.request(method, path, content, {"Content-Type": "application/json"})
         reply = self._connection.getresponse()
@@ -88,14 +95,19 @@ class Running:
 
 
 @contextmanager
-def running_service() -> Iterator[Running]:
+def running_service(variables: Mapping[str, str] | None = None, **settings: object) -> Iterator[Running]:
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"TOPICDESK_DATABASE_URL": f"sqlite:///{folder}/bench.db", "TOPICDESK_THREADS": str(THREADS)}
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("TOPICDESK_")}
+        settings = {"database_url": f"sqlite:///{folder}/bench.db", "threads": THREADS} | settings
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("TOPICDESK_")}
+        environment |= {f"TOPICDESK_{name.upper()}": str(value) for name, value in settings.items()} | dict(
+            variables or {}
+        )
         command = [str(Path(sys.executable).with_name("topicdesk")), "serve", "--port", "0"]
-        with subprocess.Popen(command, env=inherited | settings, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
             try:
                 ports = (re.search(r"Serving at http://[\d.]+:(\d+)", line) for line in process.stderr or ())
-                yield Running(process, int(next(filter(None, ports))[1]))
+                port = int(next(filter(None, ports))[1])
+                threading.Thread(target=sys.stderr.writelines, args=(process.stderr,), daemon=True).start()
+                yield Running(process, port)
             finally:
                 process.terminate()

@@ -1,21 +1,24 @@
 """The bare sampler: a random start, fixed priors, and the same likelihood at the end."""
 
+import os
 import shutil
 import time
+import tracemalloc
 from collections.abc import Iterator
 
 import numpy as np
 
 from benchmarks.data import THREADS, Dataset, Row, texts_of
-from benchmarks.peers import ALPHA, BETA, sweep_mallet, train_tomotopy
+from benchmarks.peers import ALPHA, BETA, Mallet, train_tomotopy
 from core.config import Config
 from core.corpus import Corpus
+from core.lda.fit import collapsed_sampler
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
-from core.parallel import Threads
+from core.parallel import ALONE, Threads
 from core.preparation import prepare
 from core.text.options import TextOptions
-from core.text.survey import survey
+from core.text.survey import survey_in_memory
 from core.warm_up import warm_up_training
 
 SWEEPS, MOST_SWEEPS = 200, 1_000
@@ -25,16 +28,16 @@ TOLERANCE = 0.02
 
 def measure(dataset: Dataset) -> Iterator[Row]:
     threads, texts = Threads(THREADS), texts_of(dataset.articles)
-    next(warm_up_training(threads))
+    list(warm_up_training(threads))
     config = Config(num_topics=1, text=TextOptions(deduplicate=False))
-    corpus = prepare(
-        survey([texts], texts[:100], config.text, threads), [None] * len(texts), None, config, None, 2**40
-    ).encoded.corpus
-    for num_topics in (20, 100, 250):
+    prepared = prepare(survey_in_memory(texts, config.text, threads), [None] * len(texts), None, config, None, 2**40)
+    corpus = prepared.corpus.pick(np.ones(len(texts), np.bool_))
+    mallet = Mallet(corpus) if shutil.which("mallet") else None
+    for num_topics in map(int, os.environ.get("TOPICS", "10,20,100,250,1000").split(",")):
         model, seconds = train_tomotopy(corpus, num_topics, SWEEPS, learn_alpha=False)
         peers = {"tomotopy": (seconds, model.ll_per_word)}
-        if shutil.which("mallet"):
-            peers["MALLET"] = sweep_mallet(corpus, num_topics, SWEEPS)
+        if mallet:
+            peers["MALLET"] = mallet.sweep(num_topics, SWEEPS)
         best_seconds, target = min(peers.values())
         seconds, likelihood, sweeps = _sweep_until(corpus, num_topics, target - TOLERANCE, threads)
         yield {
@@ -47,16 +50,33 @@ def measure(dataset: Dataset) -> Iterator[Row]:
         }
 
 
+def sampler_growth(corpus: Corpus, num_topics: int) -> float:
+    """The most megabytes that the sampler's arrays take, in the first sweeps."""
+    _started(corpus.span(slice(0, 9)), num_topics, ALONE).sweep(Tokens.ALL)  # Loads the kernels.
+    tracemalloc.start()
+    sampler = _started(corpus, num_topics, Threads(THREADS))
+    for _ in range(10):
+        sampler.sweep(Tokens.ALL)
+    return tracemalloc.get_traced_memory()[1] / 1e6
+
+
+def _started(corpus: Corpus, num_topics: int, threads: Threads) -> Sampler:
+    kind = collapsed_sampler(num_topics)
+    layout = kind.arrange(corpus, np.zeros(len(corpus), np.bool_))
+    sampler: Sampler = kind(layout, np.full(num_topics, ALPHA), BETA, 1, threads)
+    sampler.assign(Tokens.ALL)
+    return sampler
+
+
 def _sweep_until(corpus: Corpus, num_topics: int, target: float, threads: Threads) -> tuple[float, float, int]:
     """Never fewer sweeps than the peers ran."""
     start, seconds, sweeps = time.perf_counter(), 0.0, 0
-    sampler = Sampler(corpus, np.zeros(len(corpus), np.bool_), np.full(num_topics, ALPHA), BETA, 1, threads)
-    sampler.assign(Tokens.ALL)
+    sampler = _started(corpus, num_topics, threads)
     while True:
         for _ in range(more := 10 if sweeps else SWEEPS):
             sampler.sweep(Tokens.ALL)
         seconds, sweeps = seconds + time.perf_counter() - start, sweeps + more
-        evidence = Evidence.of(sampler, Histogram.of_values(corpus.lengths), threads)
+        evidence = Evidence.of(sampler.histograms(), Histogram.of_values(corpus.lengths), corpus.vocabulary_size)
         likelihood = evidence.log_likelihood(sampler.alpha, BETA) / len(corpus.words)
         if likelihood >= target or sweeps >= MOST_SWEEPS:
             return seconds, likelihood, sweeps

@@ -1,0 +1,98 @@
+"""Steps that a library also offers, timed in this process, and how soon the service starts."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.models import CoherenceModel
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import silhouette_score
+
+from benchmarks.data import THREADS, Dataset, Row, texts_of, token_lists
+from benchmarks.methods import Script
+from benchmarks.service import running_service
+from core.config import Config
+from core.corpus import Corpus
+from core.features.svd import truncated_svd
+from core.features.tfidf import inverse_document_frequency, tfidf
+from core.metrics.coherence import coherence
+from core.metrics.silhouette import MOST_POINTS, silhouette
+from core.parallel import Threads
+from core.point_algorithm import count_words
+from core.points import Product, unit_rows
+from core.preparation import prepare
+from core.text.clean import segmented
+from core.text.survey import survey_in_memory
+
+
+def measure(dataset: Dataset) -> Iterator[Row]:
+    threads, texts, config = Threads(THREADS), texts_of(dataset.articles), Config(num_topics=1)
+    vectorizer = CountVectorizer(**Script(dataset.articles, 0, 0).words)
+
+    def read() -> Corpus:
+        prepared = prepare(
+            survey_in_memory(texts, config.text, threads), [None] * len(texts), None, config, None, 2**40
+        )
+        prepared.corpus.apply(Corpus.bag_of_words)
+        return prepared.corpus.span(slice(0, len(texts)))
+
+    corpus, random = read(), np.random.default_rng(0)
+    weights = tfidf(counts := corpus.bag_of_words(), inverse_document_frequency(counts))
+    points = unit_rows(Product(truncated_svd(weights, 72, random, threads).vectors)(weights))
+    clusters = np.abs(points[:, :20]).argmax(axis=1)
+    leading = np.argsort(-count_words(corpus, clusters, 20), axis=1)[:, :10]
+    tokens = token_lists(corpus)
+    given = {
+        "topics": leading.astype(str).tolist(),
+        "texts": tokens,
+        "dictionary": Dictionary(tokens),
+        "processes": THREADS,
+    }
+
+    def gensim_coherence() -> list[float]:
+        return [CoherenceModel(coherence=kind, **given).get_coherence() for kind in ("c_npmi", "u_mass", "c_v")]
+
+    sample = (points[:MOST_POINTS], clusters[:MOST_POINTS])
+    races: dict[str, tuple[Callable[[], object], Callable[[], object], int]] = {
+        "Text to counts": (read, lambda: vectorizer.fit_transform(map(segmented, texts)), 3),
+        "Three coherences": (partial(coherence, corpus, leading, threads), gensim_coherence, 1),
+        "Silhouette": (partial(silhouette, *sample, threads), partial(silhouette_score, *sample), 5),
+    }
+    for work, (ours, theirs, rounds) in races.items():
+        seconds, peer_seconds = _median(ours, 5), _median(theirs, rounds)
+        times = f"{1e3 * seconds:,.0f}; {1e3 * peer_seconds:,.0f}"
+        yield {
+            "Corpus": dataset.name,
+            "Work": work,
+            "ms: ours; the peer's": times,
+            "Faster": f"{peer_seconds / seconds:.1f}×",
+        }
+
+
+def measure_start(dataset: Dataset) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as kernels:
+        for start in ("First ever", "Warm", "Warm"):
+            began = time.perf_counter()
+            with running_service({"NUMBA_CACHE_DIR": kernels}) as service:
+                service.call("/health")
+                healthy = time.perf_counter() - began
+                path = service.train(service.add_corpus(dataset.articles), dataset.natural_topics)
+                service.call(f"{path}/infer", dataset.articles[0])
+                yield {
+                    "Start": start,
+                    "Seconds to healthy": f"{healthy:.1f}",
+                    "To a first model's first tags": f"{time.perf_counter() - began:.1f}",
+                }
+                service.wait_until_idle()
+
+
+def _median(work: Callable[[], object], rounds: int) -> float:
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return float(np.median(times))
