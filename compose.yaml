@@ -4,7 +4,6 @@ x-topicdesk: &topicdesk
   build: .
   restart: unless-stopped
   init: true
-  volumes: ["kernels:/data"]
   depends_on:
     database: { condition: service_healthy }
   environment:
@@ -38,4 +37,3 @@ services:
 
 volumes:
   database:
-  kernels:

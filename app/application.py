@@ -16,6 +16,7 @@ from app.aliases import routes as aliases
 from app.corpora import routes as corpora
 from app.guard import Guard
 from app.inference import routes as inference
+from app.jobs.child import Child
 from app.jobs.worker import Worker
 from app.models import routes as models
 from app.newsroom import routes as newsroom
@@ -44,13 +45,14 @@ def read_health(service: TheService) -> Health:
     return Health()
 
 
-def create_app(service: Service, with_worker: bool) -> ASGIApp:
-    """The database must have been migrated."""
+def create_app(service: Service, child: Child | None) -> ASGIApp:
+    """The database must have been migrated. With a `child`, a worker runs beside the API."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        worker = Worker(service) if with_worker else None
+        worker = child and Worker(service, child)
         warm_up_inference()
+        service.models.glance.attach()
         if worker:
             worker.wait_until_warm()
             worker.start()

@@ -4,7 +4,6 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,7 @@ class Database:
             pool_pre_ping=not self._is_sqlite,
         )
         if self._is_sqlite:
-            path = self._path = Path(parsed.database or "").resolve()
+            path = Path(parsed.database or "").resolve()
             parsed = parsed.set(database=str(path))
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
@@ -65,21 +64,6 @@ class Database:
         else:
             with self.engine.begin() as connection:
                 yield connection
-
-    def row_at_once(self, sql: str, **parameters: str) -> tuple[Any, ...] | None:
-        """For the event loop alone: a query's first row, or None if it has none or asking could mean waiting.
-
-        An SQLite reader waits for no writer and no network, and it answers sooner than a thread would wake.
-        """
-        try:
-            rows = self._loop_connection.execute(sql, parameters).fetchall() if self._is_sqlite else []
-        except sqlite3.Error:
-            return None
-        return rows[0] if rows else None
-
-    @cached_property
-    def _loop_connection(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._path, timeout=0, check_same_thread=False)
 
     def migrate(self) -> None:
         from alembic import command  # Slow to import, and the training child never needs it.

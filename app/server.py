@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from threadpoolctl import threadpool_limits
 
 from app.application import create_app
+from app.jobs.child import Child
 from app.jobs.worker import Worker
 from app.logs import start_logging
 from app.service import Service
@@ -30,22 +31,22 @@ _log = logging.getLogger("topicdesk")
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, service: Service, with_worker: bool, on_started: Callable[[], None]) -> None:
+    def __init__(self, service: Service, child: Child | None, on_started: Callable[[], None]) -> None:
         # uvicorn's access log would record searches and document ids.
         quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "log_config": None}
-        app = create_app(service, with_worker)
+        app = create_app(service, child)
         super().__init__(uvicorn.Config(app, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75, **quiet))
         self.on_started = on_started
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            gc.freeze()  # Numba leaves many objects that every full collection would walk.
+            _collect_from_now_on()
             self.on_started()
 
 
 def run_api(
-    host: str, port: int, with_worker: bool, when_serving: Callable[[str, Settings], None] | None = None
+    host: str, port: int, child: Child | None, when_serving: Callable[[str, Settings], None] | None = None
 ) -> None:
     settings = _read_settings()
     if not settings.api_key and not is_loopback(host):
@@ -58,18 +59,18 @@ def run_api(
         if when_serving:
             threading.Thread(target=when_serving, args=(url, settings), daemon=True).start()
 
-    server = _Server(_open_service(settings), with_worker, announce)
+    server = _Server(_open_service(settings), child, announce)
     server.run([listener])
     if not server.started:
         sys.exit(1)
 
 
 @contextmanager
-def private_api(with_worker: bool) -> Iterator[tuple[str, str]]:
+def private_api(child: Child | None) -> Iterator[tuple[str, str]]:
     """A service for one command, on a free port of loopback, and the key that only that command knows."""
     key, listener, started = secrets.token_urlsafe(), _bind("127.0.0.1", 0), threading.Event()
     settings = _read_settings().model_copy(update={"api_key": SecretStr(key)})
-    server = _Server(_open_service(settings, logging.ERROR), with_worker, started.set)
+    server = _Server(_open_service(settings, logging.ERROR), child, started.set)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     for waited in count():
@@ -86,16 +87,22 @@ def private_api(with_worker: bool) -> Iterator[tuple[str, str]]:
         thread.join()
 
 
-def run_worker() -> None:
+def run_worker(child: Child) -> None:
     service, stopping = _open_service(_read_settings()), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    worker = Worker(service)
+    worker = Worker(service, child)
     worker.wait_until_warm()
     worker.start()
+    _collect_from_now_on()
     _log.info("Waiting for jobs")
     stopping.wait()
     worker.stop()
+
+
+def _collect_from_now_on() -> None:
+    gc.freeze()  # Numba leaves many objects that every full collection would walk.
+    gc.enable()
 
 
 def _read_settings() -> Settings:

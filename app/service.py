@@ -58,7 +58,7 @@ ModelName = Annotated[str, Path(description="A model's id, or an alias.")]
 
 
 async def ready_model(model_id: ModelName, service: TheService) -> Served:
-    return service.models.peek(model_id) or await run_in_threadpool(service.models.get, model_id)
+    return await service.models.peek(model_id) or await run_in_threadpool(service.models.get, model_id)
 
 
 TheModel = Annotated[Served, Depends(ready_model)]

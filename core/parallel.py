@@ -1,7 +1,7 @@
 """Threads over a fixed list of blocks. The blocks never depend on the thread count, so neither do results."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import TypeVar
 
@@ -37,6 +37,19 @@ class Threads:
             wait(others)
             raise
         return results + [result for other in others for result in other.result()]
+
+    def ahead(self, function: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+        """Results in order, and one call at a time, each made while the caller works on the last result."""
+        if self.count == 1:
+            yield from map(function, blocks)
+            return
+        running: Future[Result] | None = None
+        for block in blocks:
+            finished = [running.result()] if running else []
+            running = self._pool.submit(function, block)
+            yield from finished
+        if running:
+            yield running.result()
 
 
 ALONE = Threads()

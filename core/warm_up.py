@@ -12,9 +12,10 @@ from core.analysis.succession import first_ids
 from core.analysis.trends import Tally
 from core.attribution import attribute, supporting_words
 from core.config import Config
+from core.lda.fit import MOST_DENSE_TOPICS
 from core.lda.model import Lda
 from core.manifest import Provenance
-from core.parallel import Threads
+from core.parallel import ALONE, Threads
 from core.preparation import prepare
 from core.progress import Stopwatch, unreported
 from core.registry import ALGORITHMS
@@ -27,6 +28,7 @@ _WORDS = ["river", "flood", "storm", "vote", "party", "seat"]
 _RARER: list[dict[str, Any]] = [
     *({"algorithm": name} for name in ALGORITHMS if name != "lda"),
     *({"params": {"method": method, "iterations": 2}} for method in ("em", "gibbs")),
+    {"num_topics": MOST_DENSE_TOPICS + 1, "params": {"iterations": 2, "init": "random"}},
     {"algorithm": "kmeans", "features": {"kind": "word2vec"}},
 ]
 
@@ -44,9 +46,14 @@ def warm_up_inference() -> None:
 def warm_up_training(threads: Threads) -> Iterator[None]:
     """Each step warms one kind of request, the default first."""
     random = np.random.default_rng(0)
-    texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(30)]
+    texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(300)]
     for request in ({"params": {"iterations": 20}}, *_RARER):
         config = Config.model_validate({"num_topics": 2} | request)
-        prepared = prepare(survey_in_memory(texts, config.text, threads), ["a", "b"] * 15, None, config, None, 2**30)
+        prepared = prepare(survey_in_memory(texts, config.text, threads), ["a", "b"] * 150, None, config, None, 2**30)
         train(prepared, Provenance(), first_ids, threads, unreported, Stopwatch())
         yield
+
+
+if __name__ == "__main__":
+    warm_up_inference()
+    list(warm_up_training(ALONE))

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.serving import begin_loading
+
 if TYPE_CHECKING:
     from topicdesk import Client
 
@@ -28,9 +30,10 @@ def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
         with ExitStack() as stack:
             url = key = None
             if local:
+                child = begin_loading(with_worker)
                 from app.server import private_api
 
-                url, key = stack.enter_context(private_api(with_worker))
+                url, key = stack.enter_context(private_api(child))
             yield stack.enter_context(Client(url, key, retries=1))
     except TopicdeskError as error:
         hint = " Start it with `topicdesk serve`, set TOPICDESK_URL, or add --local." * (error.code == "unreachable")

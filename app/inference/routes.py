@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.corpora.documents import DocumentFields, check_lengths
@@ -27,7 +27,9 @@ router = APIRouter(prefix="/models/{model_id}", tags=["Inference"], route_class=
 
 
 @router.post("/infer", response_model=InferResult, summary="Fold in one document")
-async def infer_one(model_id: ModelName, request: InferRequest, service: TheService) -> Response:
+async def infer_one(model_id: ModelName, request: InferRequest, http: Request) -> Response:
+    service: Service = http.app.state.service  # As a dependency it would add a twentieth to the time.
+
     def answer() -> Response:
         return Response(infer(served, [request], request, service.settings, ALONE), media_type="application/json")
 

@@ -17,7 +17,7 @@ DocumentStatus = Literal["ok", "no_known_words"]
 class InferOptions(Options):
     top_k: Count | None = Field(None, ge=1, description="Show this many topics. By default, those worth showing.")
     iterations: Count | None = Field(
-        None, ge=1, le=100_000, description="For LDA: Gibbs sweeps. More give less noise. By default 12 to 40."
+        None, ge=1, le=100_000, description="For LDA: Gibbs sweeps. More give less noise. By default 8 to 24."
     )
     assignments: bool = Field(False, description="Add each known word's topic.")
 

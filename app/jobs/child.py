@@ -1,6 +1,6 @@
 """The long-lived process in which jobs run. It cannot slow or crash the API, and it can be killed.
 
-It receives a `Lease`, or `STOP` while it works. It sends `ProgressView`s, and then an `Outcome`.
+This module imports nothing slow, so that a command can start its child first, and the two can load side by side.
 """
 
 import gc
@@ -8,81 +8,30 @@ import multiprocessing
 import os
 import signal
 import threading
-import time
 from multiprocessing.connection import Connection
 
-from threadpoolctl import threadpool_limits
 
-from app.database import Database
-from app.jobs.leases import LeaseLostError
-from app.jobs.outcomes import Outcome, attempt
-from app.jobs.tasks import Workshop
-from app.logs import start_logging
-from app.models.cache import ModelCache
-from app.models.schemas import ProgressView
-from app.settings import Settings
-from core.parallel import Threads
-from core.warm_up import warm_up_training
+class Child:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_run, args=(theirs,), daemon=True)
+        self.process.start()
+        theirs.close()
+        self.is_warm = False
 
-STOP = "stop"
-_REPORT_SECONDS = 0.1
-_STAGE_SPANS = {
-    "preparing": (0, 0.15),
-    "embedding": (0.15, 0.8),
-    "features": (0.15, 0.25),
-    "choosing": (0.25, 0.5),
-    "initialising": (0.25, 0.3),
-    "fitting": (0.3, 0.9),
-    "sampling": (0.3, 0.9),
-    "evaluating": (0.9, 0.9),
-    "storing": (0.95, 1),
-    "following": (0, 1),
-}
-_LONG_STAGES = ("embedding", "fitting", "sampling")
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
 
 
-class _Reporter:
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._stage, self._fraction, self._floor = pipe, "", 0.0, 0.0
-        self._stage_began = self._reported = time.monotonic()
-
-    def __call__(self, stage: str, done: float) -> None:
-        now = time.monotonic()
-        if stage != self._stage:
-            self._stage, self._stage_began, self._floor = stage, now, self._fraction
-        elif now - self._reported < _REPORT_SECONDS:
-            return
-        if self._pipe.poll():
-            raise LeaseLostError
-        start, end = (max(edge, self._floor) for edge in _STAGE_SPANS[stage])
-        # The number of sweeps is a forecast that can grow, and the bar must not move backwards.
-        self._fraction, self._reported = max(self._fraction, start + (end - start) * done), now
-        eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage in _LONG_STAGES and done else None
-        self._pipe.send(ProgressView(stage=stage, fraction=round(self._fraction, 3), eta_seconds=eta))
-
-
-def serve_jobs(settings: Settings, pipe: Connection) -> None:
+def _run(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the supervisor decides.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    start_logging(settings)
-    database = Database(settings.database_url)
-    workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
-    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
-    warming = warm_up_training(workshop.threads)
-    next(warming)
-    gc.freeze()  # Numba leaves many objects that every full collection would walk.
-    pipe.send(Outcome.DONE)
-    while True:
-        for _ in () if pipe.poll() else warming:  # The other algorithms, while there is nothing else to do.
-            gc.freeze()
-            if pipe.poll():
-                break
-        try:
-            message = pipe.recv()
-        except EOFError:
-            return
-        if message != STOP:
-            pipe.send(attempt(workshop, message, _Reporter(pipe)))
+    gc.disable()  # Until it has loaded: nearly all that it makes by then is there to stay.
+    from app.jobs.serving import serve_jobs
+
+    serve_jobs(pipe)
 
 
 def _exit_with_parent() -> None:

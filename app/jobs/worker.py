@@ -1,19 +1,18 @@
 """The supervisor: it claims jobs, hands them to its child, and renews their leases while they run."""
 
 import logging
-import multiprocessing
 import threading
 import time
 
 from app.corpora.uploads import discard_abandoned
 from app.jobs import leases
-from app.jobs.child import STOP, serve_jobs
+from app.jobs.child import Child
 from app.jobs.follower import Follower
 from app.jobs.leases import Lease
 from app.jobs.outcomes import RETRY_SECONDS, Outcome, settle
+from app.jobs.serving import STOP
 from app.models.schemas import Failure, ProgressView
 from app.service import Service
-from app.settings import Settings
 
 _IDLE_SECONDS, _HEARTBEAT_SECONDS = 0.1, 0.25
 _PATIENCE_SECONDS = 3.0
@@ -22,27 +21,14 @@ _TIDY_SECONDS = 600
 _log = logging.getLogger("topicdesk")
 
 
-class _Child:
-    def __init__(self, settings: Settings) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve_jobs, args=(settings, theirs), daemon=True)
-        self.process.start()
-        theirs.close()
-        self.is_warm = False
-
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.join()
-
-
 class Worker(threading.Thread):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, child: Child) -> None:
         super().__init__(name="topicdesk-worker", daemon=True)
         self._settings, self._database = service.settings, service.database
         self._job_queued, self._job_ended = service.job_queued, service.job_ended
         self._stopping, self._next_tidy = threading.Event(), 0.0
-        self._child, self._follower = _Child(service.settings), Follower(service, self._stopping)
+        self._child, self._follower = child, Follower(service, self._stopping)
+        child.pipe.send(service.settings)
 
     def wait_until_warm(self) -> None:
         """Raises EOFError if the child cannot start."""
@@ -69,7 +55,8 @@ class Worker(threading.Thread):
 
     def _step(self) -> None:
         if not self._child.process.is_alive():
-            self._child = _Child(self._settings)
+            self._child = Child()
+            self._child.pipe.send(self._settings)
         self.wait_until_warm()
         if time.monotonic() >= self._next_tidy:
             discard_abandoned(self._database)

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from sqlalchemy import text
 
 from app.database import Database
+from app.glance import Glance
 from app.models.chunks import load_file
 from app.models.lineages import load_edits
 from app.models.store import find_ready_model
@@ -17,7 +18,7 @@ from core.model_files import read_model
 
 _CURRENT = """SELECT models.id, lineages.revision FROM models JOIN lineages ON lineages.id = models.lineage_id
     WHERE models.id = coalesce((SELECT model_id FROM aliases WHERE name = :name), :name)"""
-_BYTES_PER_WORD, _BYTES_FOR_FORMS = 300, 20_000_000
+_BYTES_PER_WORD, _BYTES_FOR_FORMS = 300, 32_000_000
 """Rough sizes of a pipeline's dictionaries."""
 
 
@@ -36,7 +37,7 @@ class ModelCache:
     """A model never changes, but another process may edit or delete it, or move an alias. So the database is asked."""
 
     def __init__(self, database: Database, capacity: int) -> None:
-        self._database = database
+        self._database, self.glance = database, Glance(database, _CURRENT)
         # A model larger than the whole cache still stays, alone.
         self._models: LRUCache[str, Served] = LRUCache(capacity, lambda served: min(capacity, _size(served.model)))
         self._lock, self._loading = threading.Lock(), threading.Lock()
@@ -59,9 +60,9 @@ class ModelCache:
                         )
         return self._keep(Served(row.id, known.model, EditedTopics(known.model, edits), revision, bool(row.corpus_id)))
 
-    def peek(self, name: str) -> Served | None:
-        """`get` for the event loop: None unless the answer needs no waiting."""
-        current = self._database.row_at_once(_CURRENT, name=name)
+    async def peek(self, name: str) -> Served | None:
+        """`get` for the event loop: None unless the model is in memory and up to date."""
+        current = await self.glance.first_row(name=name)
         return self._if_current(*current) if current else None
 
     def forget(self, model_id: str) -> None:

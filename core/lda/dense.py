@@ -19,11 +19,12 @@ from core.lda.counts import Counts
 from core.lda.layout import Layout, arrange
 from core.lda.priors import Histogram
 from core.lda.sampler import UNPLACED, BlockSampler, Tokens
-from core.parallel import Threads
+from core.parallel import ALONE, Threads
 from core.simd import load, pointer, prefetch, splat, store
 
 EXACT_BELOW = 5_000
 """Corpora with fewer tokens are sampled strictly one token after another."""
+_CELLS_WORTH_A_THREAD = 300_000
 
 
 class DenseSampler(BlockSampler):
@@ -35,6 +36,7 @@ class DenseSampler(BlockSampler):
         self._batch = 1 if len(layout.rows) < EXACT_BELOW else LANES
         self._scratch = list(aligned_zeros((len(layout.bounds), (LANES + 2) * width + 1024), np.float32))
         self._bounds = {tokens: layout.bounds[..., tokens.value].tolist() for tokens in Tokens}
+        self._for_matrices = threads if self.doc_topic.size + self.word_topic.size > _CELLS_WORTH_A_THREAD else ALONE
         self._dense_sums: list[Floats] = []
 
     @staticmethod
@@ -64,13 +66,15 @@ class DenseSampler(BlockSampler):
         return self._compress(*self._matrices)
 
     def histograms(self) -> tuple[Histogram, Histogram, Ints]:
-        doc_topic, word_topic = self._threads.map(lambda n: Histogram.of_columns(n, len(self.topics)), self._matrices)
+        doc_topic, word_topic = self._for_matrices.map(
+            lambda n: Histogram.of_columns(n, len(self.topics)), self._matrices
+        )
         return doc_topic, word_topic.pooled(), self.topic_totals
 
     def add_to_sums(self) -> None:
         self._dense_sums = self._dense_sums or [np.zeros(counts.shape, np.float32) for counts in self._matrices]
         pairs = [(counts.ravel(), sums.ravel()) for counts, sums in zip(self._matrices, self._dense_sums, strict=True)]
-        self._threads.map(lambda pair: _accumulate(*pair), pairs)
+        self._for_matrices.map(lambda pair: _accumulate(*pair), pairs)
 
     def take_sums(self) -> Counts:
         sums, self._dense_sums = self._dense_sums, []
@@ -104,7 +108,7 @@ class DenseSampler(BlockSampler):
 
     def _compress(self, doc_topic: Floats | Ints, word_topic: Floats | Ints) -> Counts:
         jobs = [(word_topic, self.layout.row_of_word), (doc_topic, np.arange(len(doc_topic), dtype=np.int32))]
-        return Counts(*self._threads.map(lambda job: _sparse_rows(*job, self.num_topics), jobs))
+        return Counts(*self._for_matrices.map(lambda job: _sparse_rows(*job, self.num_topics), jobs))
 
 
 def _sparse_rows(dense: Floats | Ints, rows: Ints, columns: int) -> csr_array:

@@ -1,8 +1,8 @@
 """Topic shares for new documents, by Gibbs sampling against a frozen φ.
 
-A token's topic is drawn with probability proportional to (n_dk + α_k) φ_kv. Several chains run side
-by side, which hides the latency of a draw and covers more of the posterior. What is averaged is each
-draw's probabilities and not its outcome (Rao-Blackwellisation), which has the same mean and less noise.
+A token's topic is drawn with probability proportional to (n_dk + α_k) φ_kv. Sixteen chains run side by side, one in
+each lane of a vector, which covers far more of the posterior than one long chain. What is averaged is each draw's
+probabilities and not its outcome (Rao-Blackwellisation), which has the same mean and less noise.
 """
 
 from typing import Any
@@ -11,16 +11,29 @@ import numpy as np
 
 from core.arrays import LANES, Floats, Ints
 from core.corpus import Corpus
-from core.draws import next_uniform, pick, scramble
-from core.jit import kernel
+from core.draws import next_uniforms, scramble
+from core.jit import inline, kernel
 from core.parallel import Threads, row_blocks
-from core.simd import advanced, keep_alive, lane_sum, load, pointer, prefetch, splat, store
+from core.simd import (
+    Pointer,
+    Vector,
+    advanced,
+    if_at_most,
+    if_equal,
+    keep_alive,
+    lane_sum,
+    load,
+    pointer,
+    prefetch,
+    splat,
+    store,
+)
 
-FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 12, 40, 1_500
+FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 8, 24, 600
 """By default a short document gets more sweeps: its shares are noisier, and its sweeps cost little."""
-CHAINS = 4
 PLACING_ALPHA = 0.1
 """The least α while a document is first placed. With a tiny one, its first word would decide its topic for good."""
+_NO_TOPIC = -1.0
 
 
 def fold_in(
@@ -31,7 +44,6 @@ def fold_in(
     `word_topic` is φ transposed, as `padded` gives it.
     """
     theta = np.empty((len(corpus), len(alpha)))
-
     fewest, most = iterations or FEWEST_ITERATIONS, iterations or MOST_ITERATIONS
 
     def fold(rows: slice) -> None:
@@ -40,6 +52,16 @@ def fold_in(
 
     threads.map(fold, row_blocks(corpus.offsets, 1_000))
     return theta
+
+
+@inline
+def _weight(k: int, drawn: Vector, old: Vector, n_dk: Pointer, alpha: Pointer, phi: Pointer) -> Vector:
+    """On the way, count the last token in and this one out."""
+    count = load(n_dk, k * LANES)
+    count = if_equal(drawn, splat(alpha[2 * k + 1]), count + splat(1.0), count)
+    count = if_equal(old, splat(alpha[2 * k + 1]), count - splat(1.0), count)
+    store(n_dk, k * LANES, count)
+    return (count + splat(alpha[2 * k])) * splat(phi[k])
 
 
 @kernel
@@ -53,60 +75,70 @@ def _fold_in(
     most: int,
     theta: Floats,
 ) -> None:
+    """Topics go in pairs, which halves the chains of sums that wait for each other. The padding weighs nothing."""
     num_topics, width, longest = len(alphas), word_topic.shape[1], 0
     for document in range(len(offsets) - 1):
         longest = max(longest, offsets[document + 1] - offsets[document])
-    counts, topics = np.empty(CHAINS * width, np.int32), np.empty(CHAINS * longest, np.uint16)
-    sums, recent = np.empty(CHAINS * width, np.float32), np.zeros(width, np.float32)
-    padded_alphas = np.zeros(width, np.float32)
-    phi, alpha, n_dk, running = pointer(word_topic), pointer(padded_alphas), pointer(counts), pointer(sums)
-    topic, expected = pointer(topics), pointer(recent)
+    memory = np.empty((4 * width + longest + 1) * LANES, np.float32)
+    n_dk = advanced(pointer(memory), -memory.ctypes.data % 64 // 4)
+    running, expected, alpha = (
+        advanced(n_dk, width * LANES),
+        advanced(n_dk, 2 * width * LANES),
+        advanced(n_dk, 3 * width * LANES),
+    )
+    topic, zero, one = advanced(n_dk, 4 * width * LANES), splat(0.0), splat(1.0)
 
     for document in range(len(offsets) - 1):
         start, length = offsets[document], offsets[document + 1] - offsets[document]
         iterations = max(fewest, min(most, _USUAL_DRAWS // max(1, length)))
-        word, burn_in = pointer(words[start:]), iterations // 2
+        word, burn_in, drawn = advanced(pointer(words), start), iterations * 5 // 8, splat(_NO_TOPIC)
         state: Any = scramble(np.uint64(seed))
         for token in range(length):
             state = scramble(state + np.uint64(word[token] + 1))
-        counts[:], theta[document] = 0, 0
+            store(topic, token * LANES, drawn)
+            for k in range(0, width, LANES):
+                prefetch(pointer(word_topic), word[token] * width + k)
+        for k in range(width):
+            store(n_dk, k * LANES, zero)
+            store(expected, k * LANES, zero)
+            alpha[2 * k], alpha[2 * k + 1] = 0, k
+        theta[document] = 0
 
         for sweep in range(iterations + 1):  # The first places each token, given those before it.
             for k in range(num_topics if sweep < 2 else 0):
-                alpha[k] = alphas[k] if sweep else max(alphas[k], PLACING_ALPHA)
+                alpha[2 * k] = alphas[k] if sweep else max(alphas[k], PLACING_ALPHA)
             for token in range(length):
-                row, ahead = word[token] * width, word[min(token + 4, length - 1)] * width
-                if sweep:
-                    for chain in range(CHAINS):
-                        n_dk[chain * width + topic[token * CHAINS + chain]] -= 1
-                else:
-                    for k in range(0, width, LANES):
-                        prefetch(phi, ahead + k)
-                for chain in range(CHAINS):
-                    at, total = chain * width, splat(0.0)
-                    for k in range(0, width, LANES):
-                        total += (load(n_dk, at + k) + load(alpha, k)) * load(phi, row + k)
-                        store(running, at + k, total)
-                    if sweep > burn_in:
-                        scale = splat(np.float32(1.0) / lane_sum(total))
-                        for k in range(0, width, LANES):
-                            weight = (load(n_dk, at + k) + load(alpha, k)) * load(phi, row + k)
-                            store(expected, k, load(expected, k) + weight * scale)
-                for chain in range(CHAINS):
-                    state, uniform = next_uniform(state)
-                    total = load(running, (chain + 1) * width - LANES)
-                    new = pick(advanced(running, chain * width), total, num_topics, uniform * lane_sum(total))
-                    topic[token * CHAINS + chain] = new
-                    n_dk[chain * width + new] += 1
-                if sweep > burn_in and (token % 256 == 255 or token == length - 1):  # Before float32 loses digits.
-                    for k in range(num_topics):
-                        theta[document, k] += expected[k]
-                        expected[k] = 0
+                phi, old, total = advanced(pointer(word_topic), word[token] * width), load(topic, token * LANES), zero
+                for k in range(0, num_topics, 2):
+                    first, second = (
+                        _weight(k, drawn, old, n_dk, alpha, phi),
+                        _weight(k + 1, drawn, old, n_dk, alpha, phi),
+                    )
+                    store(running, k * LANES, total + first)
+                    total += first + second
+                    store(running, (k + 1) * LANES, total)
+                state, uniforms = next_uniforms(state)
+                target, drawn = uniforms * total, zero
+                for k in range(0, num_topics, 2):
+                    second = if_at_most(load(running, (k + 1) * LANES), target, one, zero)
+                    drawn += if_at_most(load(running, k * LANES), target, second + one, second)
+                drawn = if_at_most(drawn, splat(num_topics - 1), drawn, splat(num_topics - 1))
+                store(topic, token * LANES, drawn)
+                if sweep > burn_in:
+                    scale = one / total
+                    for k in range(0, num_topics * LANES, LANES):
+                        store(expected, k, load(expected, k) + load(running, k) * scale)
+                    if token % 256 == 255 or token == length - 1:  # Before float32 loses digits.
+                        below = zero
+                        for k in range(num_topics):
+                            theta[document, k] += max(0.0, lane_sum(load(expected, k * LANES) - below))
+                            below = load(expected, k * LANES)
+                            store(expected, k * LANES, zero)
 
         total_mass = 0.0
         for k in range(num_topics):
-            theta[document, k] = theta[document, k] / (CHAINS * (iterations - burn_in)) + alphas[k]
+            theta[document, k] = theta[document, k] / (LANES * (iterations - burn_in)) + alphas[k]
             total_mass += theta[document, k]
         for k in range(num_topics):
             theta[document, k] /= total_mass
-    keep_alive((counts, topics, sums, recent, padded_alphas))
+    keep_alive(memory)

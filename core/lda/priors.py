@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln
 
-from core.arrays import Floats, Ints
+from core.arrays import LANES, Floats, Ints
 from core.jit import kernel
+from core.simd import lanes_above, load, lowest_bit, pointer
 
 SMALLEST_ALPHA, LARGEST_ALPHA = 1e-4, 100.0
 SMALLEST_BETA, LARGEST_BETA = 1e-4, 0.25
@@ -113,14 +114,16 @@ def better_beta(beta: float, word_topic: Histogram, topic_totals: Histogram, voc
 
 @kernel
 def _tally(counts: Ints, small: Ints, large: Ints) -> int:
-    used = 0
+    """Nearly all counts are zero, and a vector of them is passed over at once."""
+    count, used = pointer(counts), 0
     for row in range(len(counts)):
-        for topic in range(counts.shape[1]):
-            count = counts[row, topic]
-            if count < _BINS:
-                small[count, topic] += 1
-            else:
-                large[used, 0], large[used, 1] = topic, count
-                used += 1
-    small[0] = 0
+        for first in range(0, counts.shape[1], LANES):
+            filled = lanes_above(load(count, row * counts.shape[1] + first), 0)
+            while filled:
+                topic, filled = first + lowest_bit(filled), filled & filled - 1
+                if counts[row, topic] < _BINS:
+                    small[counts[row, topic], topic] += 1
+                else:
+                    large[used, 0], large[used, 1] = topic, counts[row, topic]
+                    used += 1
     return used

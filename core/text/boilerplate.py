@@ -47,7 +47,7 @@ class Boilerplate:
 
 
 def term_digests(terms: Iterable[str]) -> NDArray[np.uint64]:
-    return np.fromiter((xxh3_64_intdigest(term.encode()) for term in terms), np.uint64)
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, terms)), np.uint64)
 
 
 def split_sentences(stream: TermStream, digest_of_term: Ints) -> Sentences:

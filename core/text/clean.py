@@ -7,6 +7,8 @@ import rjieba
 from selectolax.lexbor import LexborHTMLParser
 
 HAN = re.compile("([\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]+)")
+_NEVER_OPENS_HAN = bytes(range(0xE3))
+"""In UTF-8. Deleting these is several times quicker than searching for Chinese."""
 
 # Wire copy writes <Acme Corp> and x < y, which a parser would swallow. So only certain markup counts.
 _MARKUP = re.compile(r"</[a-z]\w*\s*>|<(?:br|hr|p|li|div)\s*/?>|<\w+\s+[\w:-]+\s*=|<!--|<!doctype", re.IGNORECASE)
@@ -54,7 +56,7 @@ def without_addresses(text: str) -> str:
 
 def segmented(text: str) -> str:
     """Spaces between Chinese words. The segmenter sees Chinese alone, so it cannot shred COVID-19 or don't."""
-    if text.isascii():
+    if text.isascii() or not text.encode(errors="ignore").translate(None, _NEVER_OPENS_HAN):
         return text
     pieces = HAN.split(text)
     if len(pieces) > 1:

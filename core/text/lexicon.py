@@ -11,7 +11,7 @@ from pydantic import Field
 from core.text.clean import HAN, segmented, without_addresses
 from core.text.languages import MOST_LANGUAGES
 from core.text.options import Words
-from core.text.scan import PLACEHOLDER, SHOUTED, scan
+from core.text.scan import PLACEHOLDER, SHOUTED, Characters, Scanner
 
 ALWAYS = 0xFF
 """A mask of languages, one bit each, for a form that is dropped in all of them."""
@@ -32,11 +32,12 @@ _ELISION = re.compile(r"(?:[cdjlmnst]|\w*qu|(?:a|da|de|ne|su)ll|un)'(?=[^\W\d])"
 _QUANTITY = re.compile(r"(?![2-8][gdk]$|\d+ers$)\d[\d_]*(?:[^\W\d]{0,3}|\w\d+)")
 _ESTADOS_UNIDOS = re.compile(r"EE\.?\s?UU")
 _LONGEST_WORD = 64
+_PLAIN = re.compile(f"[a-z][a-z0-9]{{1,{_LONGEST_WORD - 1}}}|[\u4e00-\u9fff]{{2,{_LONGEST_WORD}}}")
 
 
 def spelling(form: str) -> str:
     """One spelling for what differs only in encoding, a possessive or an elided article. Case is kept."""
-    if form.isalpha() and (
+    if form.isalnum() and (
         form.isascii() or (unicodedata.is_normalized("NFKC", form) and _RESPELLED_LETTERS.isdisjoint(form))
     ):
         return form
@@ -65,6 +66,7 @@ class Lexicon:
         self._dropped, dropped_runs = _split_entries(self.stop_words)
         dropped_runs += [word for word in self._stopped_in if " " in word]
         self._kept, self._kept_runs = _split_entries(self.keep_words)
+        self._listed = {*self._stopped_in, *self._dropped}
         self._replacements = {_squeezed(run): " . " for run in dropped_runs}
         self._replacements |= {_squeezed(run): f" {PLACEHOLDER}{at} " for at, run in enumerate(self._kept_runs)}
         runs = sorted(dropped_runs + self._kept_runs, key=len, reverse=True)
@@ -81,6 +83,15 @@ class Lexicon:
         if self._runs is None:
             return text
         return self._runs.sub(lambda run: self._replacements.get(_squeezed(run[0]), run[0]), text)
+
+    def read_all(self, forms: str) -> tuple[list[str], list[int]]:
+        """`read` for each of the forms between spaces. Most are plain words, with only their case to fold."""
+        terms, masks = forms.lower().split(" ")[:-1], [0] * forms.count(" ")
+        is_plain, listed, written = _PLAIN.fullmatch, self._listed, forms.split(" ")
+        for at, term in enumerate(terms):
+            if self.lemmatize or term in listed or not is_plain(term):
+                terms[at], masks[at] = self.read(written[at])
+        return terms, masks
 
     def read(self, form: str) -> tuple[str, int]:
         """A form's term, and the mask of languages in which it is dropped."""
@@ -121,7 +132,11 @@ def _lemma(word: str, languages: tuple[str, ...]) -> str:
 def _split_entries(entries: list[str]) -> tuple[set[str], list[str]]:
     """Entries that are one form, as terms, and the others."""
     entries = [" ".join(entry.lower().split()) for entry in entries if entry.strip()]
-    forms = set(scan([segmented(entry) for entry in entries]).forms) if entries else set()
+    forms = (
+        set(Scanner().scan(Characters.of([segmented(entry) for entry in entries])).new_forms.split())
+        if entries
+        else set()
+    )
     single = {spelling(entry) for entry in entries if entry in forms}
     return single, [entry for entry in entries if entry not in forms or HAN.search(entry)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import count, repeat
 from typing import Annotated
 
 import numpy as np
@@ -108,12 +108,15 @@ def learn_pipeline(
     min_df = options.min_df or usual_min_df(int(counted.sum()), int(stream.lengths[counted].sum()))
     pairs = find_phrases(stream, counted, min_df) if options.phrases else np.zeros((0, 2), np.int64)
     # A word that the caller wants kept must not vanish into a phrase.
-    protected = np.array([lexicon.is_kept(term) for term in terms] if options.keep_words else [False] * len(terms))
+    protected = np.array(list(map(lexicon.is_kept, terms))) if options.keep_words else np.zeros(len(terms), np.bool_)
     pairs = pairs[~protected[pairs].any(axis=1)]
     phrases = [(terms[left], terms[right]) for left, right in pairs.tolist()]
-    numbers = dict(zip(terms[1:], range(1, len(terms)), strict=True))
-    word_of_phrase = [numbers.setdefault(phrase_name(*pair), len(numbers) + 1) for pair in phrases]
-    candidates = ["", *numbers]
+    names = [phrase_name(*pair) for pair in phrases]
+    sought = {*names, *wanted}
+    numbers = {term: number for number, term in enumerate(terms) if term in sought}
+    candidates = terms + [name for name in dict.fromkeys(names) if name not in numbers]
+    numbers |= zip(candidates[len(terms) :], count(len(terms)))
+    word_of_phrase = [numbers[name] for name in names]
     table = WordTable.build(np.arange(len(terms)), pairs, np.array(word_of_phrase), len(candidates))
     spared = np.pad(protected, (0, len(candidates) - len(terms)))
     spared[[numbers[word] for word in wanted if word in numbers]] = True

@@ -18,6 +18,7 @@ from core.simd import Pointer, pointer
 
 PAUSE, FULL_STOP, NEW_LINE = range(3)
 """The numbers of three forms that stand for punctuation, a sentence's end and the start of a paragraph."""
+FIRST_FORM = 3
 SHOUTED = "!"
 """Put before a form from a line all in capitals, where IT and WHO are probably not acronyms."""
 PLACEHOLDER = "\ufdd0"
@@ -41,11 +42,57 @@ _CLASS_PATTERNS = {
 
 
 @dataclass(frozen=True)
+class Characters:
+    """Texts as code points, with three spaces after each, so that the kernel can look past a text's end."""
+
+    points: NDArray[np.uint32]
+    starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Characters":
+        points = np.frombuffer("   ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
+        return cls(points, offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 3))
+
+
+@dataclass(frozen=True)
 class Scan:
-    forms: list[str]
+    new_forms: str
+    """Those that the scanner had not met, in the order of their numbers, each with a space after it."""
     tokens: NDArray[np.int32]
-    """Positions in `forms`."""
     offsets: NDArray[np.int64]
+
+
+class Scanner:
+    """It numbers forms across all the texts that it is given. One thread at a time may use it."""
+
+    def __init__(self) -> None:
+        self.num_forms, self.num_characters = FIRST_FORM, 0
+        self._slots, self._spellings = np.zeros((1, 2), np.int64), np.empty(0, np.uint32)
+
+    @property
+    def nbytes(self) -> int:
+        return self._slots.nbytes + self._spellings.nbytes
+
+    def scan(self, text: Characters) -> Scan:
+        size, known = len(text.points), self.num_characters
+        self._make_room(size)
+        tokens, offsets = np.empty(size, np.int32), np.zeros_like(text.starts)
+        table = (self._slots, self._spellings, self.num_forms, known)
+        self.num_forms, self.num_characters = _scan(
+            text.points, text.starts, _character_classes(), *table, tokens, offsets
+        )
+        return Scan(
+            str(self._spellings[known : self.num_characters].data, "utf-32-le"), tokens[: offsets[-1]].copy(), offsets
+        )
+
+    def _make_room(self, size: int) -> None:
+        """For a text in which every form is new."""
+        if (needed := self.num_characters + 2 * size + 2) > len(self._spellings):
+            known, self._spellings = self._spellings[: self.num_characters], np.empty(2 * needed, np.uint32)
+            self._spellings[: len(known)] = known
+        if (needed := 2 * self.num_forms + size // 2) > len(self._slots):
+            filled, self._slots = self._slots[self._slots[:, 0] != 0], np.zeros((1 << needed.bit_length(), 2), np.int64)
+            _refile(filled, self._slots)
 
 
 @cache
@@ -56,19 +103,6 @@ def _character_classes() -> NDArray[np.uint8]:
         for run in regex.finditer(f"{pattern}+", assigned):
             classes[run.start() : run.end()] = character_class
     return classes
-
-
-def scan(texts: Sequence[str]) -> Scan:
-    # The spaces let the kernel look three characters past the end of a text.
-    characters = np.frombuffer("   ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
-    starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 3)
-    most_forms = len(characters) // 2 + 3
-    slots = np.zeros(1 << most_forms.bit_length(), np.int32)
-    spellings, form_starts = np.empty(2 * len(characters) + 2, np.uint32), np.empty(most_forms + 2, np.int32)
-    tokens, offsets = np.empty(len(characters), np.int32), np.zeros_like(starts)
-    used = _scan(characters, starts, _character_classes(), slots, spellings, form_starts, tokens, offsets)
-    forms = ["", "", "", *str(spellings[:used].data, "utf-32-le").split(" ")[:-1]]
-    return Scan(forms, tokens[: offsets[-1]], offsets)
 
 
 @inline
@@ -94,14 +128,17 @@ def _ends_sentence(text: Pointer, classes: Pointer, at: int) -> bool:
 
 
 @inline
-def _form_end(text: Pointer, classes: Pointer, start: int) -> int:
-    at = start + 1
+def _read_form(text: Pointer, classes: Pointer, start: int, key: int) -> tuple[int, int, int]:
+    """Where it ends, `key` with its characters shifted in by seven bits each, and all the bits that they use."""
+    at, bits = start, 0
     while True:
-        while classes[text[at]] >= _DIGIT:
-            at += 1
+        while True:
+            key, bits, at = key << 7 ^ text[at], bits | text[at], at + 1
+            if classes[text[at]] < _DIGIT:
+                break
         kind = classes[text[at]]
         if kind < _HYPHEN or classes[text[at + 1]] < _DIGIT:
-            return at
+            return at, key, bits
         after_letter, before_letter = classes[text[at - 1]] >= _UPPER, classes[text[at + 1]] >= _UPPER
         after_initial = after_letter and (at == start + 1 or classes[text[at - 2]] == _DOT)
         if kind == _HYPHEN:  # COVID-19, e-mail
@@ -111,8 +148,39 @@ def _form_end(text: Pointer, classes: Pointer, start: int) -> int:
         else:  # don't, AT&T
             joins = True
         if not joins:
-            return at
-        at += 1
+            return at, key, bits
+
+
+@inline
+def _spell(text: Pointer, start: int, end: int, shouted: bool, spellings: Pointer, at: int) -> int:
+    """Write a form out, and return where the next one goes."""
+    spellings[at] = ord(SHOUTED)
+    at += shouted
+    for place in range(start, end):
+        spellings[at + place - start] = text[place]
+    spellings[at + end - start] = ord(" ")
+    return at + end - start + 1
+
+
+@inline
+def _is_same(spellings: Pointer, one: int, other: int) -> bool:
+    while spellings[one] == spellings[other] != ord(" "):
+        one, other = one + 1, other + 1
+    return bool(spellings[one] == spellings[other])
+
+
+@inline
+def _first_slot(key: int, num_slots: int) -> int:
+    return int(np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32))) & num_slots - 1
+
+
+@kernel
+def _refile(filled: Ints, slots: Ints) -> None:
+    for entry in range(len(filled)):
+        slot = _first_slot(filled[entry, 0], len(slots))
+        while slots[slot, 0]:
+            slot = (slot + 1) & len(slots) - 1
+        slots[slot, 0], slots[slot, 1] = filled[entry, 0], filled[entry, 1]
 
 
 @kernel
@@ -120,16 +188,19 @@ def _scan(
     characters: Ints,
     starts: Ints,
     character_classes: Ints,
-    hash_slots: Ints,
+    slots: Ints,
     form_spellings: Ints,
-    form_starts: Ints,
+    forms: int,
+    used: int,
     out: Ints,
     offsets: Ints,
-) -> int:
-    """Returns the length of `form_spellings`, in which a space follows each distinct form."""
+) -> tuple[int, int]:
+    """A slot holds a form's key, and where it is spelled above its number. Returns `forms` and `used` as they now are.
+
+    Most forms are short and ASCII, and are their own key. The key of any other is a hash, and is below zero.
+    """
     text, classes, tokens = pointer(characters), pointer(character_classes), pointer(out)
-    slots, spellings, spelled_at = pointer(hash_slots), pointer(form_spellings), pointer(form_starts)
-    slot_mask, count, forms, used = len(hash_slots) - 1, 0, NEW_LINE + 1, 0
+    spellings, count = pointer(form_spellings), 0
     for document in range(len(starts) - 1):
         at, stop = starts[document], starts[document + 1]
         shouted, line_start = _is_shouted(text, classes, at, stop), at
@@ -150,27 +221,21 @@ def _scan(
                     count += 1
                 continue
 
-            # Spell the form out as if it were new, then look for it among the earlier ones.
-            end = _form_end(text, classes, at)
-            spellings[used] = ord(SHOUTED)
-            length, digest = int(shouted), np.uint64(0)
-            for place in range(at, end):
-                spellings[used + length] = text[place]
-                digest = (digest + text[place]) * np.uint64(0x9E3779B97F4A7C15)
-                length += 1
-            spellings[used + length] = ord(" ")
-            slot = np.int64(digest >> np.uint64(33)) & slot_mask
-            while slots[slot]:
-                other, same = spelled_at[slots[slot]], 0
-                while same <= length and spellings[other + same] == spellings[used + same]:
-                    same += 1
-                if same > length:
+            end, key, bits = _read_form(text, classes, at, shouted * ord(SHOUTED))
+            if bits >= 128 or end - at + shouted > 9:
+                key = 0
+                for place in range(used, _spell(text, at, end, shouted, spellings, used)):
+                    key = (key ^ key >> 29 ^ spellings[place]) * 0x5851F42D4C957F2D
+                key |= -(2**63)
+            slot = _first_slot(key, len(slots))
+            while slots[slot, 0]:
+                if slots[slot, 0] == key and (key > 0 or _is_same(spellings, slots[slot, 1] >> 28, used)):
                     break
-                slot = (slot + 1) & slot_mask
-            if not slots[slot]:
-                slots[slot], spelled_at[forms] = forms, used
-                forms, used = forms + 1, used + length + 1
-            tokens[count] = slots[slot]
-            count, at = count + 1, end
+                slot = (slot + 1) & len(slots) - 1
+            if not slots[slot, 0]:
+                slots[slot, 0], slots[slot, 1] = key, used << 28 | forms
+                forms, used = forms + 1, _spell(text, at, end, shouted, spellings, used)
+            tokens[count] = slots[slot, 1] & (1 << 28) - 1
+            count, at = count + 1, end + (text[end] == ord(" "))
         offsets[document + 1] = count
-    return used
+    return forms, used

@@ -1,7 +1,9 @@
 """From documents to a stream of numbered terms, without stop words."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from zlib import crc32
 
 import numpy as np
@@ -12,7 +14,7 @@ from core.corpus import Corpus
 from core.jit import inline, kernel
 from core.parallel import Threads, row_blocks
 from core.text.lexicon import ALWAYS, Lexicon
-from core.text.scan import NEW_LINE, Scan, scan
+from core.text.scan import FIRST_FORM, NEW_LINE, Characters, Scan, Scanner
 
 Document = str | Sequence[str]
 """Visible text, or tokens to be used exactly as given."""
@@ -23,8 +25,9 @@ ADJACENT, APART, SENTENCE_START, LINE_START, GIVEN = range(5)
 UNKNOWN = 0
 """The number of every term that a frozen reader has not met."""
 
-_BLOCK_CHARACTERS = 500_000
-_MOST_REMEMBERED_FORMS, _LONGEST_REMEMBERED_FORM = 200_000, 100
+_BLOCK_CHARACTERS = 400_000
+_MOST_IDLE, _MOST_REMEMBERED_BYTES = 2, 16_000_000
+"""What a model keeps of the forms that it has met."""
 
 
 @dataclass(frozen=True)
@@ -74,66 +77,94 @@ class TermStream:
         return TermStream(self.terms.select(documents), self.links[kept], self.figures[kept])
 
 
-class TermReader(dict[str, int]):
-    """Numbers terms as it meets them or, given `terms`, knows only those.
+class _Forms:
+    """A scanner, and for each form that it has met, its term's number (or a figure's digest) above its eight-bit mask
+    of languages."""
 
-    As a dictionary it remembers, for each form, its term's number (or a figure's digest) above its eight-bit mask
-    of languages.
-    """
+    def __init__(self) -> None:
+        self.scanner, self.codes, self._count = Scanner(), np.full(FIRST_FORM, ALWAYS), FIRST_FORM
+
+    def extend(self, codes: list[int]) -> None:
+        if self._count + len(codes) > len(self.codes):
+            self.codes = np.resize(self.codes, 2 * (self._count + len(codes)))
+        self.codes[self._count : self._count + len(codes)] = codes
+        self._count += len(codes)
+
+
+class TermReader:
+    """Numbers terms as it meets them or, given `terms`, knows only those. Threads may share one of the second kind."""
 
     def __init__(self, lexicon: Lexicon, terms: Sequence[str] | None = None) -> None:
         self._lexicon, self._frozen = lexicon, terms is not None
-        self.numbers = {term: number for number, term in enumerate(terms or (), start=UNKNOWN + 1)}
-
-    def __missing__(self, form: str) -> int:
-        term, dropped_in = self._lexicon.read(form)
-        if dropped_in == ALWAYS:
-            code = ALWAYS | (crc32(term.encode()) & 0xFF) << 8 if term[:1].isdigit() else ALWAYS
-        else:
-            code = self._number(term) << 8 | dropped_in
-        if len(form) <= _LONGEST_REMEMBERED_FORM:
-            self[form] = code
-        return code
+        self.numbers = dict(zip(terms or (), count(UNKNOWN + 1)))
+        self._idle: deque[_Forms] = deque(maxlen=_MOST_IDLE)
 
     def read(self, documents: Sequence[Document], threads: Threads) -> TermStream:
-        if self._frozen and len(self) > _MOST_REMEMBERED_FORMS:
-            self.clear()
-        sizes = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
-        blocks = [documents[block] for block in row_blocks(sizes, _BLOCK_CHARACTERS)]
-        scans = threads.map(self._scan, blocks)
-        # Terms are numbered here, on one thread, so that their order is the corpus's.
-        return TermStream.concatenate([self._filter(*pair) for pair in zip(blocks, scans, strict=True)])
+        return self.read_batches([documents], threads)
 
     def read_batches(self, batches: Iterable[Sequence[Document]], threads: Threads) -> TermStream:
-        return TermStream.concatenate([self.read(batch, threads) for batch in batches] or [self.read([], threads)])
+        """Another thread scans a block while this one, under the GIL, readies the next and reads the last."""
+        try:
+            forms = self._idle.pop()
+        except IndexError:
+            forms = _Forms()
 
-    def _number(self, term: str) -> int:
+        def scan(block: tuple[Sequence[Document], Characters]) -> tuple[Sequence[Document], Scan]:
+            return block[0], forms.scanner.scan(block[1])
+
+        blocks = ((block, self._characters(block)) for batch in batches for block in _blocks(batch))
+        scans = [(self._learn(documents, found, forms), found) for documents, found in threads.ahead(scan, blocks)]
+        parts = threads.map(lambda pair: self._filter(*pair, forms), scans)
+        if not self._frozen or forms.scanner.nbytes < _MOST_REMEMBERED_BYTES:
+            self._idle.append(forms)
+        return TermStream.concatenate(parts) if parts else self.read([], threads)
+
+    def _characters(self, documents: Sequence[Document]) -> Characters:
+        return Characters.of([self._lexicon.prepare(text) if isinstance(text, str) else "" for text in documents])
+
+    def _numbered(self, terms: Sequence[str]) -> list[int]:
+        numbers = self.numbers
         if self._frozen:
-            return self.numbers.get(term, UNKNOWN)
-        return self.numbers.setdefault(term, len(self.numbers) + 1)
+            return [numbers.get(term, UNKNOWN) for term in terms]
+        return [numbers.setdefault(term, len(numbers) + 1) for term in terms]
 
-    def _scan(self, documents: Sequence[Document]) -> Scan:
-        return scan([self._lexicon.prepare(text) if isinstance(text, str) else "" for text in documents])
+    def _codes(self, forms: str) -> list[int]:
+        terms, masks = self._lexicon.read_all(forms)
+        numbers = iter(self._numbered([term for term, mask in zip(terms, masks, strict=True) if mask != ALWAYS]))
+        return [
+            mask | (next(numbers) if mask != ALWAYS else term[:1].isdigit() and crc32(term.encode()) & 0xFF) << 8
+            for term, mask in zip(terms, masks, strict=True)
+        ]
 
-    def _filter(self, documents: Sequence[Document], scanned: Scan) -> TermStream:
-        codes = np.fromiter(map(self.__getitem__, scanned.forms), np.int64, len(scanned.forms))
+    def _learn(self, documents: Sequence[Document], scanned: Scan, forms: _Forms) -> dict[int, list[int]]:
+        """Number what is new, in the corpus's order. Returns the documents that came as tokens, by row."""
+        if scanned.new_forms:
+            forms.extend(self._codes(scanned.new_forms))
+        return {row: self._numbered(tokens) for row, tokens in enumerate(documents) if not isinstance(tokens, str)}
+
+    def _filter(self, given: dict[int, list[int]], scanned: Scan, forms: _Forms) -> TermStream:
         terms, (links, figures) = np.empty_like(scanned.tokens), np.zeros((2, len(scanned.tokens) + 1), np.uint8)
         offsets, votes = np.zeros_like(scanned.offsets), np.zeros(len(self._lexicon.stop_lists), np.int64)
-        _drop_stop_words(scanned.tokens, scanned.offsets, codes, votes, terms, links, figures, offsets)
+        _drop_stop_words(scanned.tokens, scanned.offsets, forms.codes, votes, terms, links, figures, offsets)
         terms, links, figures = (
             terms[: offsets[-1]].copy(),
             links[: offsets[-1]].copy(),
             figures[1 : offsets[-1] + 1].copy(),
         )
-        if given := {row: tokens for row, tokens in enumerate(documents) if not isinstance(tokens, str)}:
-            lengths = np.zeros(len(documents), np.int64)
+        if given:
+            lengths = np.zeros(len(offsets) - 1, np.int64)
             lengths[list(given)] = [len(tokens) for tokens in given.values()]
             places = np.repeat(offsets[:-1], lengths)
-            numbers = [self._number(token) for tokens in given.values() for token in tokens]
+            numbers = [number for tokens in given.values() for number in tokens]
             terms, links = np.insert(terms, places, numbers), np.insert(links, places, GIVEN)
             figures = np.insert(figures, places, 0)
             offsets += offsets_of(lengths)
         return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links, figures)
+
+
+def _blocks(documents: Sequence[Document]) -> list[Sequence[Document]]:
+    sizes = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
+    return [documents[block] for block in row_blocks(sizes, _BLOCK_CHARACTERS)]
 
 
 @inline
@@ -158,7 +189,7 @@ def _drop_stop_words(
 
     A paragraph that is clearly in another language, such as a quotation, gets that one's.
     """
-    count = 0
+    used = 0
     for document in range(len(starts) - 1):
         stop = starts[document + 1]
         usual = language = _best_language(tokens, starts[document], stop, codes, votes) if len(votes) > 1 else 0
@@ -173,8 +204,8 @@ def _drop_stop_words(
             code = codes[tokens[token]]
             dropped = code >> language & 1
             # Written whether it stays or not: a branch here would be mispredicted at every other word.
-            terms[count], links[count] = code >> 8, link
-            figures[count] += (code >> 8) * (code & ALWAYS == ALWAYS) * (link < SENTENCE_START)  # One place on.
-            count += 1 - dropped
+            terms[used], links[used] = code >> 8, link
+            figures[used] += (code >> 8) * (code & ALWAYS == ALWAYS) * (link < SENTENCE_START)  # One place on.
+            used += 1 - dropped
             link = dropped * max(link, APART + tokens[token] * (tokens[token] <= NEW_LINE))
-        offsets[document + 1] = count
+        offsets[document + 1] = used

@@ -1,0 +1,86 @@
+"""What the child process does.
+
+It receives the settings, then a `Lease` for each job, or `STOP` while it works. It sends `ProgressView`s, and then an
+`Outcome`.
+"""
+
+import gc
+import sys
+import time
+from multiprocessing.connection import Connection
+
+from threadpoolctl import threadpool_limits
+
+from app.database import Database
+from app.jobs.leases import LeaseLostError
+from app.jobs.outcomes import Outcome, attempt
+from app.jobs.tasks import Workshop
+from app.logs import start_logging
+from app.models.cache import ModelCache
+from app.models.schemas import ProgressView
+from app.settings import Settings
+from core.parallel import ALONE, Threads
+from core.warm_up import warm_up_training
+
+STOP = "stop"
+_REPORT_SECONDS = 0.1
+_GIL_SECONDS = 0.0002
+"""How long a thread waits for the GIL between two kernels. Python's 5 ms is longer than most kernels run."""
+_STAGE_SPANS = {
+    "preparing": (0, 0.15),
+    "embedding": (0.15, 0.8),
+    "features": (0.15, 0.25),
+    "choosing": (0.25, 0.5),
+    "initialising": (0.25, 0.3),
+    "fitting": (0.3, 0.9),
+    "sampling": (0.3, 0.9),
+    "evaluating": (0.9, 0.9),
+    "storing": (0.95, 1),
+    "following": (0, 1),
+}
+_LONG_STAGES = ("embedding", "fitting", "sampling")
+
+
+class _Reporter:
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._stage, self._fraction, self._floor = pipe, "", 0.0, 0.0
+        self._stage_began = self._reported = time.monotonic()
+
+    def __call__(self, stage: str, done: float) -> None:
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._stage_began, self._floor = stage, now, self._fraction
+        elif now - self._reported < _REPORT_SECONDS:
+            return
+        if self._pipe.poll():
+            raise LeaseLostError
+        start, end = (max(edge, self._floor) for edge in _STAGE_SPANS[stage])
+        # The number of sweeps is a forecast that can grow, and the bar must not move backwards.
+        self._fraction, self._reported = max(self._fraction, start + (end - start) * done), now
+        eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage in _LONG_STAGES and done else None
+        self._pipe.send(ProgressView(stage=stage, fraction=round(self._fraction, 3), eta_seconds=eta))
+
+
+def serve_jobs(pipe: Connection) -> None:
+    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
+    sys.setswitchinterval(_GIL_SECONDS)
+    warming = warm_up_training(ALONE)
+    next(warming)
+    settings: Settings = pipe.recv()
+    start_logging(settings)
+    database = Database(settings.database_url)
+    workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
+    gc.freeze()  # Numba leaves many objects that every full collection would walk.
+    gc.enable()
+    pipe.send(Outcome.DONE)
+    while True:
+        for _ in () if pipe.poll() else warming:  # The other algorithms, while there is nothing else to do.
+            gc.freeze()
+            if pipe.poll():
+                break
+        try:
+            message = pipe.recv()
+        except EOFError:
+            return
+        if message != STOP:
+            pipe.send(attempt(workshop, message, _Reporter(pipe)))
