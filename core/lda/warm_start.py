@@ -1,10 +1,12 @@
 """A first topic for each document: its k-means cluster, on TF-IDF reduced by SVD.
 
-From there the sampler needs tens of sweeps and not a thousand, and different seeds agree.
+From there the sampler needs tens of sweeps and not a thousand, and different seeds agree. k-means favours clusters of
+one size, so a finer clustering merged by likelihood is tried too, which suits a corpus with a few large sections.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +15,9 @@ from core.corpus import Corpus
 from core.features.svd import truncated_svd
 from core.features.tfidf import inverse_document_frequency, tfidf
 from core.kmeans.hierarchy import Hierarchy
-from core.kmeans.lloyd import Clustering
+from core.kmeans.lloyd import Clustering, cluster_totals
 from core.kmeans.starts import kmeans
+from core.lda.merging import log_likelihoods, merge_down
 from core.parallel import Threads
 from core.points import Distances, Product, unit_rows
 from core.shards import Shards
@@ -24,6 +27,7 @@ _MOST_DIMENSIONS, _FEWEST_TO_PLACE = 120, 12
 _MOST_RESTARTS = 8
 _RESTART_BUDGET = 200_000_000
 """Points × clusters × dimensions, over all restarts."""
+_MOST_MERGED_TOPICS, _MERGING_WORDS, _FINE_ITERATIONS = 64, 5_000, 10
 _ITERATIONS, _TOLERANCE = 30, 1e-2
 
 
@@ -31,16 +35,30 @@ class Clusterer:
     """One SVD, which serves any number of clusters up to `most`."""
 
     def __init__(self, corpus: Corpus, most: int, random: np.random.Generator, threads: Threads) -> None:
-        counts = corpus.bag_of_words()
+        counts = self._counts = corpus.bag_of_words()
         self._idf = inverse_document_frequency(counts)
         weights = tfidf(counts, self._idf)
         self._project = Product(truncated_svd(weights, min(2 * most, _MOST_DIMENSIONS), random, threads).vectors)
         self._coordinates = self._project(weights, threads)
 
-    def clusters(self, count: int, random: np.random.Generator, threads: Threads) -> Clustering:
+    def clusters(self, count: int, random: np.random.Generator, threads: Threads) -> tuple[Clustering, Ints]:
+        """Some clusters, and the topic of each."""
         points = self._points(count)
+        cluster = partial(kmeans, points, random=random, threads=threads, tolerance=_TOLERANCE)
         restarts = int(np.clip(_RESTART_BUDGET // (points.size * count), 2, _MOST_RESTARTS))
-        return kmeans(points, count, random, threads, restarts=restarts, iterations=_ITERATIONS, tolerance=_TOLERANCE)
+        plain, finer = cluster(count, restarts=restarts, iterations=_ITERATIONS), count * 3 // 2
+        if not count < finer <= min(len(points), _MOST_MERGED_TOPICS * 3 // 2):
+            return plain, np.arange(count)
+        fine = cluster(finer, restarts=1, iterations=_FINE_ITERATIONS)
+        owners = merge_down(self._words_of(fine.labels, finer), count)
+        scores = [
+            log_likelihoods(self._words_of(labels, count)).sum() for labels in (plain.labels, owners[fine.labels])
+        ]
+        return (fine, owners) if scores[1] > scores[0] else (plain, np.arange(count))
+
+    def _words_of(self, labels: Ints, count: int) -> Floats:
+        """Clusters × the commonest words."""
+        return cluster_totals(self._counts, labels, count)[:, :_MERGING_WORDS].astype(np.float32)
 
     def every_size(self, most: int, random: np.random.Generator, threads: Threads) -> Callable[[int], Ints]:
         """From a number of clusters to each document's cluster."""
@@ -83,11 +101,12 @@ def document_clusters(corpus: Shards[Corpus], training: Bools, count: int, seed:
     if np.count_nonzero(sampled) < count:
         return None
     clusterer = Clusterer(corpus.pick(sampled), count, random, threads)
-    found, clusters = clusterer.clusters(count, random, threads), np.zeros(len(corpus), np.int64)
+    (found, owners), clusters = clusterer.clusters(count, random, threads), np.zeros(len(corpus), np.int64)
     clusters[sampled] = found.labels
     if (training & ~sampled).any():
         clusters = corpus.by_document(clusterer.placer.nearest, centres=found.centres)
-    return clusters
+    topics: Ints = owners[clusters]
+    return topics
 
 
 def _sampled(corpus: Shards[Corpus], training: Bools, count: int) -> Bools:

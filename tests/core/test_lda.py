@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy.special import xlogy
 
 from core.corpus import Corpus
 from core.errors import InputError
 from core.lda import warm_start
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda
+from core.lda.merging import log_likelihoods, merge_down
 from core.lda.model import LdaJob
 from core.lda.params import LdaParams
 from core.metrics.held_out import choose_held_out
@@ -151,3 +153,13 @@ def test_a_tiny_alpha_does_not_lock_a_document_into_its_first_words_topic():
     fresh = [[f"common-{row % 30}", *words[:12]] for row, words in enumerate(sections(5, seed=1)[0])]
     assert result.metrics.external.purity == 1
     assert result.model.infer(fresh, Threads()).prediction.theta[np.arange(150), own].mean() > 0.97
+
+
+def test_merging_joins_the_halves_of_a_section_and_spares_a_small_distinct_one():
+    random, phi = np.random.default_rng(0), planted(num_topics=3)[1]
+    counts = np.array(
+        [random.multinomial(size, phi[k]) for k, size in [(0, 9_000), (1, 200), (0, 8_000), (2, 300)]], float
+    )
+    assert merge_down(counts, 3).tolist() == [0, 1, 0, 2]
+    expected = [xlogy(row, row / row.sum()).sum() for row in counts]
+    np.testing.assert_allclose(log_likelihoods(counts), expected)
