@@ -9,7 +9,7 @@ demo: $(UV)
 	$(RUN) --no-dev topicdesk demo --port $(PORT)
 
 test: $(UV)
-	$(RUN) --all-extras pytest
+	$(RUN) --all-extras pytest --numprocesses 2 --dist loadfile
 
 lint: $(UV)
 	$(RUN) ruff check .

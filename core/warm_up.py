@@ -47,7 +47,7 @@ def warm_up_training(threads: Threads) -> Iterator[None]:
     """Each step warms one kind of request, the default first."""
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(_WORDS, 8)) for _ in range(300)]
-    for request in ({"params": {"iterations": 20}}, *_RARER):
+    for request in ({"params": {"iterations": 20}, "text": {"language": "en"}}, *_RARER):
         config = Config.model_validate({"num_topics": 2} | request)
         prepared = prepare(survey_in_memory(texts, config.text, threads), ["a", "b"] * 150, None, config, None, 2**30)
         train(prepared, Provenance(), first_ids, threads, unreported, Stopwatch())

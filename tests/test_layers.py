@@ -1,21 +1,34 @@
 import ast
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 
 
+def imports_of(path):
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    for node in (node for node in nodes if isinstance(node, ast.ImportFrom)):
+        names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return names
+
+
 def imported_by(package):
-    nodes = [node for path in (ROOT / package).rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    return {name.partition(".")[0] for name in names}
+    return {name.partition(".")[0] for path in (ROOT / package).rglob("*.py") for name in imports_of(path)}
+
+
+def test_no_module_imports_itself_by_any_route():
+    paths = [path for package in ("core", "app", "topicdesk") for path in (ROOT / package).rglob("*.py")]
+    graph = {".".join(path.relative_to(ROOT).with_suffix("").parts): imports_of(path) for path in paths}
+    assert "core.corpus" in graph["core.lda.fit"]
+    TopologicalSorter(graph).prepare()
 
 
 def test_core_knows_nothing_of_http_sql_or_settings():
     imported = imported_by("core")
     assert "numba" in imported
-    assert not imported & {"app", "fastapi", "starlette", "sqlalchemy", "pydantic_settings", "httpx"}
+    assert not imported & {"app", "fastapi", "starlette", "sqlalchemy", "pydantic_settings", "httpx", "distributed"}
 
 
 def test_the_client_needs_only_httpx():

@@ -1,6 +1,7 @@
 """Commands that run the service."""
 
 import gc
+import os
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ Port = Annotated[int, typer.Option(min=0, max=65535)]
 def begin_loading(with_worker: bool) -> Child | None:
     """Call it before importing the server, which turns the collector on again once it is up."""
     gc.disable()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would spin through the start, and are never used.
     return Child() if with_worker else None
 
 

@@ -35,9 +35,7 @@ def read_on(
 ) -> tuple[list[str], Shards[TermStream]]:
     """A `Reading`, with terms numbered just as one machine would number them."""
     rows = shard_rows(len(snapshot.ids))
-    wanted = [
-        ((snapshot.positions[own][0], snapshot.positions[own][-1]), np.array(snapshot.versions[own])) for own in rows
-    ]
+    wanted = [(tuple(snapshot.positions[own][[0, -1]].tolist()), np.array(snapshot.versions[own])) for own in rows]
     source = (PRODUCT_VERSION, database_url, snapshot.corpus_id, lexicon)
     handles = cluster.keep(lambda *own: _read(*source, *own), wanted)
     numbers, renumberings, digests = {"": 0}, [], []

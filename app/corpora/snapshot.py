@@ -1,5 +1,6 @@
 """One revision of a corpus, read a batch at a time."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -43,15 +44,17 @@ class Snapshot:
         self._chosen += [] if after is None else [documents.c.revision > after]
         self._chosen += [documents.c.position.between(*positions)] if positions else []
         self._order = documents.c.position if after is None else documents.c.version
-        heads = select(*documents.c["version", "position", "id", "label", "added_revision", "digest"])
-        rows = connection.execute(heads.where(*self._chosen).order_by(self._order)).all()
-        columns = list(zip(*rows, strict=True)) or [()] * 6
-        self.versions: Sequence[int] = columns[0]
-        self.positions: Sequence[int] = columns[1]
-        self.ids: Sequence[str] = columns[2]
-        self.labels: Sequence[str | None] = columns[3]
-        self.added_revisions: Sequence[int] = columns[4]
-        self.fingerprint = xxh3_128_hexdigest(np.array(columns[5], "<i8").tobytes())
+        heads = select(*documents.c["version", "id", "label", "position", "added_revision", "digest"])
+        self.versions, self.ids, self.labels = list[int](), list[str](), list[str | None]()
+        numbers = [np.zeros((3, 0), np.int64)]
+        for rows in connection.execute(heads.where(*self._chosen).order_by(self._order)).partitions(10_000):
+            versions, ids, labels, *others = zip(*rows, strict=True)
+            self.versions += versions
+            self.ids += ids
+            self.labels += [label and sys.intern(label) for label in labels]
+            numbers.append(np.array(others, np.int64))
+        self.positions, self.added_revisions, digests = np.concatenate(numbers, axis=1)
+        self.fingerprint = xxh3_128_hexdigest(digests.astype("<i8").tobytes())
 
     def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:
         """None crosses from one shard to the next."""

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from app.database import Database
 from app.jobs.leases import LeaseLostError
+from app.jobs.memory import release_freed_memory
 from app.jobs.outcomes import Outcome, attempt
 from app.jobs.tasks import Workshop
 from app.logs import start_logging
@@ -23,7 +24,7 @@ from core.parallel import ALONE, Threads
 from core.warm_up import warm_up_training
 
 STOP = "stop"
-_REPORT_SECONDS = 0.1
+_REPORT_SECONDS, _IDLE_SECONDS = 0.1, 10
 _GIL_SECONDS = 0.0002
 """How long a thread waits for the GIL between two kernels. Python's 5 ms is longer than most kernels run."""
 _STAGE_SPANS = {
@@ -62,10 +63,10 @@ class _Reporter:
 
 
 def serve_jobs(pipe: Connection) -> None:
-    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     sys.setswitchinterval(_GIL_SECONDS)
     warming = warm_up_training(ALONE)
     next(warming)
+    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     settings: Settings = pipe.recv()
     start_logging(settings)
     database = Database(settings.database_url)
@@ -78,6 +79,8 @@ def serve_jobs(pipe: Connection) -> None:
             gc.freeze()
             if pipe.poll():
                 break
+        if not pipe.poll(_IDLE_SECONDS):
+            release_freed_memory()
         try:
             message = pipe.recv()
         except EOFError:

@@ -13,6 +13,7 @@ from app.corpora.snapshot import Snapshot
 from app.database import Database, insert_many
 from app.jobs.inputs import read_parent, training_vectors
 from app.jobs.leases import Job, Lease, clear_results, fenced, finish
+from app.jobs.memory import releasing_between_stages
 from app.models.cache import ModelCache
 from app.models.chunks import chunk_rows, grouped
 from app.models.lineages import take_topic_ids
@@ -32,7 +33,7 @@ from core.progress import Progress, Stopwatch
 from core.shards import Executor
 from core.training import train
 
-_FOLLOW_BATCH = 2_000
+_FOLLOW_BATCH, _MANY_TOKENS = 2_000, 10_000_000
 _NO_TOPIC = dict.fromkeys(("topic", "weight", "theta"))
 
 
@@ -80,6 +81,8 @@ class Workshop:
             bags = Bags.of_survey(survey)
             del survey  # As large as the corpus.
         provenance = Provenance(corpus_fingerprint=snapshot.fingerprint, embedder=embedder)
+        if prepared.corpus.lengths.sum() > _MANY_TOKENS:
+            progress = releasing_between_stages(progress)
         trained = train(prepared, provenance, partial(self._new_topic_ids, lease), threads, progress, stopwatch)
         model = trained.model
 

@@ -105,12 +105,11 @@ def _fit_by_sampling(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: fl
         final_sweeps = max(1, params.iterations // 4)
         chain.run(params.iterations - final_sweeps - _SCORING_SWEEPS)
 
-    scoring = chain.run_averaging(chain.planned - final_sweeps - chain.sweeps)
+    scoring = chain.run_averaging(chain.planned - final_sweeps - chain.sweeps).topic_word
     if held_out.any():
-        job.score_held_out(Lda(scoring.topic_word, chain.sampler.alpha, chain.sampler.beta, job.seed))
+        job.score_held_out(Lda(scoring, chain.sampler.alpha, chain.sampler.beta, job.seed))
         chain.admit(Tokens.HELD_OUT, _ADMISSION_SWEEPS)
         chain.start(lengths, Tokens.ALL)
-    del scoring
     average = chain.run_averaging(final_sweeps)
     chain.check(learn=False)
     last = chain.sampler.counts()

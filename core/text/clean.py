@@ -2,8 +2,10 @@
 
 import html
 import re
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 
-import rjieba
 from selectolax.lexbor import LexborHTMLParser
 
 HAN = re.compile("([\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]+)")
@@ -60,8 +62,17 @@ def segmented(text: str) -> str:
         return text
     pieces = HAN.split(text)
     if len(pieces) > 1:
-        pieces[1::2] = f" {' '.join(rjieba.cut('|'.join(pieces[1::2])))} ".split("|")
+        pieces[1::2] = f" {' '.join(_jieba().cut('|'.join(pieces[1::2])))} ".split("|")
     return "".join(pieces)
+
+
+def is_chinese_noun(word: str) -> bool:
+    return bool(_jieba().tag(word)[0][1].startswith("n"))
+
+
+@cache
+def _jieba() -> ModuleType:
+    return import_module("rjieba")  # It loads a dictionary, which most services never need.
 
 
 def join_title(title: str | None, text: str | None) -> str:

@@ -5,10 +5,9 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Annotated
 
-import rjieba
 from pydantic import Field
 
-from core.text.clean import HAN, segmented, without_addresses
+from core.text.clean import HAN, is_chinese_noun, segmented, without_addresses
 from core.text.languages import MOST_LANGUAGES
 from core.text.options import Words
 from core.text.scan import PLACEHOLDER, SHOUTED, Characters, Scanner
@@ -114,7 +113,7 @@ class Lexicon:
 
 def _is_word(term: str) -> bool:
     if len(term) == 1:  # Of single characters, only Chinese nouns carry a subject.
-        return bool(HAN.match(term)) and rjieba.tag(term)[0][1].startswith("n")
+        return bool(HAN.match(term)) and is_chinese_noun(term)
     if term.isalpha():
         return len(term) <= _LONGEST_WORD
     return len(term) <= _LONGEST_WORD and any(map(str.isalpha, term)) and not _QUANTITY.fullmatch(term)

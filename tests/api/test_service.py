@@ -103,5 +103,5 @@ def test_the_demo_prints_topics_and_a_line_that_works(tmp_path, launched):
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"^\| `TOPICDESK_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE))
+    documented = set(re.findall(r"^\| `TOPICDESK_(\w+)`", (ROOT / "docs/operations.md").read_text(), re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields}

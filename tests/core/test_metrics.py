@@ -4,11 +4,13 @@ from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import entropy
 from sklearn import metrics as sklearn_metrics
 
 from core.arrays import padded
 from core.attribution import attribute, supporting_words
 from core.corpus import Corpus
+from core.metrics import report
 from core.metrics.coherence import coherence
 from core.metrics.external import external_scores
 from core.parallel import Threads
@@ -75,3 +77,13 @@ def test_attribution_matches_its_formulas():
         own, counts = np.unique(words[weights.argmax(axis=0) == tags[row, 0]], return_counts=True)
         best = own[np.argsort(-counts * phi[tags[row, 0], own] / np.sqrt(phi.mean(0)[own]))][:5].tolist()
         assert support[row, 0].tolist() == best + [-1] * (5 - len(best))
+
+
+def test_a_topics_diagnostics_match_their_formulas():
+    corpus, phi = planted(num_topics=3, vocabulary_size=25)
+    phi, shares = 0.9 * phi + 0.1 / 25 * np.linspace(0.5, 1.5, 25), np.array([0.5, 0.3, 0.2])
+    topics, leading = Topics(padded(phi.T), shares), np.argsort(-phi)[:, :10]
+    found = report.diagnose(topics, [7, 8, 9], corpus, np.array([1, 1, -1, 0]), Threads())[1]
+    assert (found.id, found.num_documents, report.diversity(topics)) == (8, 2, len(set(leading.ravel())) / 30)
+    expected = [(phi[1] / phi.sum(axis=0))[leading[1]].mean(), 1 / (phi[1] @ phi[1]), entropy(phi[1], shares @ phi)]
+    assert [found.exclusivity, found.effective_words, found.corpus_distance] == pytest.approx(expected, rel=1e-4)

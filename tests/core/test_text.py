@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from core.parallel import Threads
 from core.text.clean import join_title, visible_text
 from core.text.languages import detect_languages
+from core.text.lexicon import Lexicon
 from core.text.options import TextOptions
+from core.text.scan import FIRST_FORM, Characters, Scanner
 from core.text.survey import survey_in_memory
+from core.text.terms import TermReader
 from core.text.vocabulary import usual_min_df
 from tests.samples import TEXTS, prepared
 
@@ -138,3 +141,22 @@ def test_inference_reads_any_text_as_training_did(texts):
     corpus = result.corpus.span(slice(0, len(result.corpus)))
     np.testing.assert_array_equal(encoded.words, corpus.words)
     np.testing.assert_array_equal(encoded.offsets, corpus.offsets)
+
+
+@given(st.lists(st.text("aAbUS.'-1 \n\u00e9\u212a\u4e2d\u56fd", max_size=40), max_size=12), st.integers(1, 2))
+def test_a_reader_that_remembers_forms_reads_as_the_rules_do_one_form_at_a_time(texts, threads):
+    lexicon = Lexicon({"en": ["a", "us", "ab"]})
+    shared = TermReader(lexicon)
+    for text in texts + texts:
+        found = shared.read([text], Threads(threads)).terms.words
+        scan = Scanner().scan(Characters.of([lexicon.prepare(text)]))
+        forms = [*[""] * FIRST_FORM, *scan.new_forms.split()]
+        expected = [term for term, dropped in (lexicon.read(forms[token]) for token in scan.tokens) if not dropped]
+        assert [["", *shared.numbers][term] for term in found] == expected
+
+
+def test_forms_keep_their_numbers_as_the_table_grows():
+    words, scanner = [f"{'long' * (number % 4)}w{number}" for number in range(30_000)], Scanner()
+    for stop in (1, 10, 1_000, 30_000):
+        scan = scanner.scan(Characters.of([" ".join(words[:stop])]))
+        assert scan.tokens[1:].tolist() == list(range(FIRST_FORM, FIRST_FORM + stop))

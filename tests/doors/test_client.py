@@ -44,7 +44,7 @@ def flaky(monkeypatch):
 
 
 def test_the_documented_example_runs(url, monkeypatch, briefs_csv, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/clients.md").read_text(), re.S)
+    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/api.md").read_text(), re.S)
     monkeypatch.setenv("TOPICDESK_URL", url)
     monkeypatch.setenv("TOPICDESK_API_KEY", KEY)
     exec(example.replace("articles.csv", str(briefs_csv)))
