@@ -65,6 +65,9 @@ class Database:
             with self.engine.begin() as connection:
                 yield connection
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def migrate(self) -> None:
         from alembic import command  # Slow to import, and the training child never needs it.
         from alembic.config import Config

@@ -23,8 +23,8 @@ class ApiError(Exception):
         return self.detail
 
 
-class InterruptedJobError(Exception):
-    """Something that a job needs went away, and another attempt may succeed."""
+class ClusterError(Exception):
+    """The cluster could not do its part of a job. Another attempt may succeed."""
 
 
 def not_found(kind: str, identifier: object, listing: str) -> ApiError:
@@ -38,6 +38,8 @@ def explain(errors: Sequence[Any], skip: int = 0) -> str:
         path = [part for part in error["loc"][skip:] if not _UNION_BRANCH.match(str(part))]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in path).lstrip(".")
         message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+        if "metadata" in path[:-1] and isinstance(error.get("input"), list | dict):
+            message = "metadata is flat: give text, a number, true, false or null"
         reasons.setdefault(place, f"`{place}`: {message}" if place else message[:1].upper() + message[1:])
     shown = list(reasons.values())[:_MOST_REASONS]
     return "; ".join(shown) + (f"; and more, {len(errors):,} in all." if len(reasons) > len(shown) else ".")

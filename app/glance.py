@@ -2,23 +2,26 @@
 
 import asyncio
 import sqlite3
+import time
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import make_url, text
+from sqlalchemy import text
 
 from app.database import Database
 
-_PATIENCE_SECONDS = 1
+_PATIENCE_SECONDS, _REST_SECONDS = 1, 5
 
 
 class Glance:
     """Whatever goes wrong, it gives None, and the caller asks again in the ordinary way."""
 
     def __init__(self, database: Database, sql: str) -> None:
-        self._url = make_url(database.url)
-        self._is_sqlite = self._url.get_backend_name() == "sqlite"
-        self._sql = sql if self._is_sqlite else str(text(sql).compile(database.engine))
+        engine = database.engine
+        self._is_sqlite = engine.dialect.name == "sqlite"
+        self._sql = sql if self._is_sqlite else str(text(sql).compile(engine))
+        self._address, self._options = engine.dialect.create_connect_args(engine.url)
+        self._resting_until = 0.0
         self._connection: Any = None
         self._loop: asyncio.AbstractEventLoop | None = None
         self._turn = asyncio.Lock()
@@ -36,15 +39,26 @@ class Glance:
     def _from_sqlite(self, parameters: dict[str, str]) -> Any:
         """A reader waits for no writer and no network."""
         with suppress(sqlite3.Error):
-            self._connection = self._connection or sqlite3.connect(self._url.database or "", timeout=0)
+            self._connection = self._connection or sqlite3.connect(self._address[0], timeout=0)
             return self._connection.execute(self._sql, parameters).fetchall()
 
     async def _from_postgresql(self, parameters: dict[str, str]) -> Any:
+        if time.monotonic() < self._resting_until:
+            return None
+        asking = asyncio.create_task(self._ask(parameters))
+        await asyncio.wait([asking], timeout=_PATIENCE_SECONDS)  # A cancelled query takes psycopg five seconds more.
+        if asking.done() and not asking.exception():
+            return asking.result()
+        asking.cancel()
+        self._resting_until = time.monotonic() + _REST_SECONDS
+        return None
+
+    async def _ask(self, parameters: dict[str, str]) -> Any:
         import psycopg  # Slow to import, and SQLite has no need of it.
 
-        with suppress(psycopg.Error, TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS), self._turn:
-                if not self._connection or self._connection.closed:
-                    address = self._url.set(drivername="postgresql").render_as_string(hide_password=False)
-                    self._connection = await psycopg.AsyncConnection.connect(address, autocommit=True)
-                return await (await self._connection.execute(self._sql, parameters)).fetchall()
+        async with self._turn:
+            if not self._connection or self._connection.closed:
+                self._connection = await psycopg.AsyncConnection.connect(
+                    *self._address, **self._options, autocommit=True
+                )
+            return await (await self._connection.execute(self._sql, parameters)).fetchall()

@@ -21,10 +21,8 @@ class _Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        time, message = (
-            datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            record.getMessage().strip(),
-        )
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message = record.getMessage().strip()
         fields: dict[str, Any] = getattr(record, "fields", {}) | (
             {"request_id": own} if (own := request_id.get()) else {}
         )

@@ -42,11 +42,9 @@ class Monitor:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = dict(scope["headers"]).get(_HEADER, b"")
-        own, status, began = (
-            given.decode() if _USABLE_ID.fullmatch(given) else secrets.token_hex(8),
-            500,
-            time.perf_counter(),
-        )
+        own = given.decode() if _USABLE_ID.fullmatch(given) else secrets.token_hex(8)
+        status = 500
+        began = time.perf_counter()
         request_id.set(own)
 
         async def send_with_id(message: Message) -> None:

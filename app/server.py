@@ -1,6 +1,5 @@
 """Starting and stopping the API and the worker."""
 
-import gc
 import logging
 import secrets
 import signal
@@ -16,11 +15,11 @@ import uvicorn
 from alembic.util import CommandError
 from pydantic import SecretStr, ValidationError
 from sqlalchemy.exc import DBAPIError
-from threadpoolctl import threadpool_limits
 
 from app.application import create_app
 from app.jobs.child import Child
 from app.jobs.worker import Worker
+from app.loading import finish_loading
 from app.logs import start_logging
 from app.service import Service
 from app.settings import Settings, is_loopback
@@ -41,7 +40,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            _collect_from_now_on()
+            finish_loading()
             self.on_started()
 
 
@@ -88,21 +87,18 @@ def private_api(child: Child | None) -> Iterator[tuple[str, str]]:
 
 
 def run_worker(child: Child) -> None:
-    service, stopping = _open_service(_read_settings()), threading.Event()
+    worker = Worker(_open_service(_read_settings()), child)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
-    worker = Worker(service, child)
-    worker.wait_until_warm()
+        signal.signal(number, lambda *_: worker.stopping.set())
+    try:
+        worker.wait_until_warm()
+    except (EOFError, OSError):
+        sys.exit("The training process ended as it started. It may have run out of memory.")
+    finish_loading()
     worker.start()
-    _collect_from_now_on()
     _log.info("Waiting for jobs")
-    stopping.wait()
+    worker.stopping.wait()
     worker.stop()
-
-
-def _collect_from_now_on() -> None:
-    gc.freeze()  # Numba leaves many objects that every full collection would walk.
-    gc.enable()
 
 
 def _read_settings() -> Settings:
@@ -124,7 +120,6 @@ def _bind(host: str, port: int) -> socket.socket:
 
 
 def _open_service(settings: Settings, log_level: int = logging.INFO) -> Service:
-    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     start_logging(settings, log_level)
     try:
         service = Service(settings)

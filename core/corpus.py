@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from core.arrays import Bools, Ints, offsets_of
 from core.jit import kernel
-from core.shards import evenly_spaced
+from core.samples import evenly_spaced
 from core.simd import lowest_bit
 
 
@@ -89,10 +89,8 @@ class Corpus:
         """Documents × vocabulary float32 counts, with rows sorted. SciPy would sort them in place, under any sharer."""
         size = len(self.words)
         counts, columns, starts = np.empty(size, np.float32), np.empty(size, np.int32), np.zeros_like(self.offsets)
-        tallies, bits = (
-            np.zeros(self.vocabulary_size, np.int32),
-            np.zeros((2, self.vocabulary_size // 64 + 1), np.int64),
-        )
+        tallies = np.zeros(self.vocabulary_size, np.int32)
+        bits = np.zeros((2, self.vocabulary_size // 64 + 1), np.int64)
         _count_words(self.words, self.offsets, tallies, bits, counts, columns, starts)
         index_starts = starts.astype(np.int32) if size < 2**31 else starts
         shape = (len(self), self.vocabulary_size)

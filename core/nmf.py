@@ -106,10 +106,8 @@ class Nmf(PointAlgorithm[NmfParams]):
 
 
 def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> Factorisation:
-    means, inherited = (
-        cluster_means(matrix, start.topics[task.training], len(start.word_weights)),
-        np.maximum(start.word_weights, 0),
-    )
+    means = cluster_means(matrix, start.topics[task.training], len(start.word_weights))
+    inherited = np.maximum(start.word_weights, 0)
     components = unit_rows(np.where(inherited.any(axis=1, keepdims=True), inherited, means))
     floors, usual = np.zeros_like(components), column_means(matrix)
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from core.arrays import Bools, Ints, offsets_of
 from core.parallel import ALONE, Threads
+from core.samples import evenly_spaced
 
 LARGEST_SAMPLE = 20_000_000
 """Tokens."""
 _FEWEST_TO_SHARE, _SMALLEST_SHARD, _LARGEST_SHARD, _USUAL_SHARDS = 200, 1_000, 20_000, 8
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -170,22 +170,6 @@ class Shards(Generic[Part]):
         return (
             argument if isinstance(argument, list) else [None if argument is None else argument[r] for r in self.rows]
         )
-
-
-def spread_rows(num_documents: int, size: int) -> Ints:
-    """One from each of `size` equal runs, at no fixed stride, since feeds and languages often take turns."""
-    steps = np.arange(min(size, num_documents) + 1)
-    edges = steps * num_documents // max(1, steps[-1])
-    rows: Ints = edges[:-1] + (steps[:-1] * _GOLDEN_RATIO % 1 * np.diff(edges)).astype(np.int64)
-    return rows
-
-
-def evenly_spaced(num_documents: int, num_tokens: int, most_tokens: int) -> Bools:
-    """Documents that hold about `most_tokens`, or all of them."""
-    sampled = np.full(num_documents, num_tokens <= most_tokens)
-    if num_tokens > most_tokens:
-        sampled[spread_rows(num_documents, -(-num_documents * most_tokens // num_tokens))] = True
-    return sampled
 
 
 def _keeping_nothing(function: Callable[..., Result], /, *arguments: Any, **shared: Any) -> tuple[None, Result]:

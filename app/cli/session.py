@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.serving import begin_loading
+from app.cli.serving import load_beside
 
 if TYPE_CHECKING:
     from topicdesk import Client
@@ -30,7 +30,7 @@ def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
         with ExitStack() as stack:
             url = key = None
             if local:
-                child = begin_loading(with_worker)
+                child = load_beside(with_worker)
                 from app.server import private_api
 
                 url, key = stack.enter_context(private_api(child))

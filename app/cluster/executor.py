@@ -12,14 +12,14 @@ from typing import Any
 
 import dask
 from distributed import Client, Future, KilledWorker
-from distributed.client import FutureCancelledError
+from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm import CommClosedError
 from distributed.exceptions import WorkerStartTimeoutError
 
-from app.errors import ApiError, InterruptedJobError
+from app.errors import ClusterError
 from core.shards import Rows
 
-_CONNECT_SECONDS = 20
+_CONNECT_SECONDS, _CHECK_SECONDS = 20, 2
 _ADDED_AT_ONCE = 8
 
 
@@ -37,7 +37,7 @@ class OnDask:
         return [self._submit(task, shared, *own) for task, own in zip(tasks, futures, strict=True)]
 
     def fetch(self, function: Callable[..., Any], rows: Rows) -> list[Any]:
-        return list(self._client.gather(self.keep(function, rows)))
+        return self._results(self.keep(function, rows))
 
     def keep_and_add(self, function: Callable[..., tuple[Any, Any]], rows: Rows) -> tuple[list[Future], Any]:
         pairs = self.keep(function, rows)
@@ -46,7 +46,17 @@ class OnDask:
             terms = [
                 self._submit(_sum, *terms[at : at + _ADDED_AT_ONCE]) for at in range(0, len(terms), _ADDED_AT_ONCE)
             ]
-        return kept, terms[0].result()
+        return kept, self._results(terms)[0]
+
+    def _results(self, futures: list[Future]) -> list[Any]:
+        """Dask alone would wait for ever on a cluster that has lost every worker."""
+        for future in futures:
+            while not future.done():
+                try:
+                    future.exception(_CHECK_SECONDS)
+                except TimeoutError:
+                    self._client.wait_for_workers(1, _CONNECT_SECONDS)
+        return list(self._client.gather(futures))
 
     def _submit(self, function: Callable[..., Any], *futures: Future) -> Future:
         future: Future = self._client.submit(function, *futures, pure=False)  # Or Dask would hash every argument.
@@ -59,19 +69,15 @@ def connected(address: str) -> Iterator[OnDask]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, TypeError) as error:  # The second is for TLS with no certificate.
-        raise _unavailable(f"The Dask scheduler cannot be reached ({error})") from error
+        raise ClusterError(f"The Dask scheduler cannot be reached ({error})") from error
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "2 GB"}):
         try:
             client.wait_for_workers(1, _CONNECT_SECONDS)
             yield OnDask(client)
         except WorkerStartTimeoutError as error:
-            raise _unavailable("The Dask cluster has no worker") from error
-        except (KilledWorker, FutureCancelledError, CommClosedError) as error:
-            raise InterruptedJobError(f"the Dask cluster lost the work: {type(error).__name__}") from error
-
-
-def _unavailable(cause: str) -> ApiError:
-    return ApiError(503, "cluster_unavailable", f"{cause}. Have the operator check TOPICDESK_DASK_SCHEDULER.")
+            raise ClusterError("The Dask cluster has no worker") from error
+        except (KilledWorker, FutureCancelledError, CommClosedError, ClosedClientError) as error:
+            raise ClusterError(f"The Dask cluster lost the work ({type(error).__name__})") from error
 
 
 def _same(value: Any) -> Any:

@@ -1,14 +1,16 @@
 """Tokenising on a cluster. Each machine reads its own shards from the database."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy.exc import DBAPIError
 from xxhash import xxh3_64_hexdigest
 
 from app.corpora.snapshot import Snapshot
-from app.database import UNAVAILABLE, Database
-from app.errors import ApiError, InterruptedJobError
+from app.database import Database
+from app.errors import ApiError, ClusterError
 from core.arrays import Ints, offsets_of
 from core.manifest import PRODUCT_VERSION
 from core.parallel import ALONE
@@ -36,7 +38,7 @@ def read_on(
     """A `Reading`, with terms numbered just as one machine would number them."""
     rows = shard_rows(len(snapshot.ids))
     wanted = [(tuple(snapshot.positions[own][[0, -1]].tolist()), np.array(snapshot.versions[own])) for own in rows]
-    source = (PRODUCT_VERSION, database_url, snapshot.corpus_id, lexicon)
+    source = (PRODUCT_VERSION, database_url, snapshot.corpus_id, snapshot.revision, lexicon)
     handles = cluster.keep(lambda *own: _read(*source, *own), wanted)
     numbers, renumberings, digests = {"": 0}, [], []
     for first in range(0, len(rows), _MERGED_AT_ONCE):
@@ -51,22 +53,28 @@ def read_on(
 
 
 def _read(
-    release: str, database_url: str, corpus_id: str, lexicon: Lexicon, positions: tuple[int, int], versions: Ints
+    release: str,
+    database_url: str,
+    corpus_id: str,
+    revision: int,
+    lexicon: Lexicon,
+    positions: tuple[int, int],
+    versions: Ints,
 ) -> _Read:
     """A document that was deleted or corrected since the job began is read as empty. It is caught up afterwards."""
     if release != PRODUCT_VERSION:
-        raise ApiError(503, "cluster_unavailable", f"Install Topicdesk {release} on the Dask workers, as on this one.")
-    database, reader = Database(database_url), TermReader(lexicon)
+        raise ClusterError(f"The Dask workers have Topicdesk {PRODUCT_VERSION}, and need {release}")
+    reader = TermReader(lexicon)
     try:
-        with database.read() as connection:
+        with closing(Database(database_url)) as database, database.read() as connection:
             current = Snapshot(connection, corpus_id, positions=positions)
+            if current.revision < revision:
+                raise ClusterError("The Dask workers read an older copy of the database")
             stream = reader.read_batches((batch.contents for batch in current.batches()), ALONE)
-    except UNAVAILABLE as error:  # SQLAlchemy's own would not survive the journey.
-        raise InterruptedJobError(
-            f"a Dask worker could not read the database: {getattr(error, 'orig', error)}"
-        ) from None
-    finally:
-        database.engine.dispose()
+    except ApiError:
+        raise ClusterError("The Dask workers read a database that lacks this corpus") from None
+    except (DBAPIError, OSError) as error:
+        raise ClusterError(f"The Dask workers cannot read the database ({getattr(error, 'orig', error)})") from None
     stream, lengths = stream.select(np.isin(current.versions, versions)), np.zeros(len(versions), np.int64)
     lengths[np.isin(versions, current.versions)] = stream.lengths
     whole = replace(stream, terms=replace(stream.terms, offsets=offsets_of(lengths)))
@@ -75,5 +83,5 @@ def _read(
 
 def _renumbered(read: _Read, numbers: NDArray[np.int32], digest: str, num_terms: int) -> TermStream:
     if read.digest != digest:
-        raise InterruptedJobError("a lost shard could not be read again, since its documents had changed")
+        raise ClusterError("A lost shard could not be read again, since its documents had changed")
     return read.stream.renumbered(numbers, num_terms)

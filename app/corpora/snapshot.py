@@ -14,7 +14,8 @@ from app.corpora.store import CONTENTS, find_corpus
 from app.tables import bodies, documents
 from core.parallel import Threads
 from core.progress import Progress
-from core.shards import shard_rows, spread_rows
+from core.samples import spread_rows
+from core.shards import shard_rows
 from core.text.options import TextOptions
 from core.text.survey import LANGUAGE_SAMPLE, Reading, Survey, read_here, survey
 from core.text.terms import Document
@@ -35,11 +36,9 @@ class Snapshot:
     def __init__(
         self, connection: Connection, corpus_id: str, after: int | None = None, positions: tuple[int, int] | None = None
     ) -> None:
-        self._connection, self.corpus_id, self.revision = (
-            connection,
-            corpus_id,
-            find_corpus(connection, corpus_id).revision,
-        )
+        self._connection = connection
+        self.corpus_id = corpus_id
+        self.revision = find_corpus(connection, corpus_id).revision
         self._chosen = [documents.c.corpus_id == corpus_id]
         self._chosen += [] if after is None else [documents.c.revision > after]
         self._chosen += [documents.c.position.between(*positions)] if positions else []

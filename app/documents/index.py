@@ -38,13 +38,11 @@ class DocumentIndex:
         alive: Bools,
         revisions: tuple[int, int],
     ) -> None:
-        self.database, self.model_id, self.corpus_id, self.segments, self.alive = (
-            database,
-            model_id,
-            corpus_id,
-            segments,
-            alive,
-        )
+        self.database = database
+        self.model_id = model_id
+        self.corpus_id = corpus_id
+        self.segments = segments
+        self.alive = alive
         self.revisions = revisions
         """The corpus's, and the one through which the model has followed it."""
         self.offsets = offsets_of(np.array([len(segment) for segment in segments]))
@@ -172,12 +170,10 @@ class IndexCache:
             gone = select(removals.c.version).where(
                 removals.c.corpus_id == corpus_id, removals.c.revision > old.revisions[0]
             )
-            rows, segments, alive, after = (
-                old.rows_of(connection.scalars(gone).all()),
-                old.segments[:],
-                old.alive.copy(),
-                old.revisions[1],
-            )
+            rows = old.rows_of(connection.scalars(gone).all())
+            segments = old.segments[:]
+            alive = old.alive.copy()
+            after = old.revisions[1]
             alive[rows[rows >= 0]] = False
         if followed > after:
             changed = (documents.c.corpus_id == corpus_id, documents.c.revision > after)

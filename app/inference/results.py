@@ -19,13 +19,15 @@ from core.model import FEWEST_WORDS, Model
 from core.parallel import ALONE, Threads, row_blocks
 
 _MOST_TAGS, _LEAST_TAG_WEIGHT = 5, 0.1
+_LEAST_FIRST_SHARE = 0.5
+"""Of the strongest topic's weight, for the first tag."""
 _BLOCK_CHARACTERS, _CHARACTERS_FOR_A_RESULT = 40_000, 200
 _MOST_WORK = 1_000_000_000
 """Characters × iterations in one request, beyond the default number of iterations."""
 NO_SHARES = "`theta` is null: this algorithm gives signed `scores`, which are not shares."
 _THIN = f"`topics` is empty: a tag needs {FEWEST_WORDS} known words."
 _FOREIGN = "`topics` is empty: the document fits none of them nearly as well as the corpus's own documents do."
-_NO_CLEAR_TOPIC = "`topics` is empty: the document's topics are hidden."
+_NO_CLEAR_TOPIC = "`topics` is empty: the document's main topic is hidden."
 _NO_KNOWN_WORDS = {
     "status": "no_known_words",
     "theta": None,
@@ -80,8 +82,9 @@ def _results(
     weights = topics.pool(prediction.theta) if has_shares or prediction.scores is None else prediction.scores
     tags = topics.ranked_shown(prediction)[:, : options.top_k or (_MOST_TAGS if has_shares else 1)].copy()
     support = supporting_words(corpus, inference.attribution, tags, model.topics, topics.owners)
-    # The strongest topic is always worth showing, but a weak one does not move up because that one is hidden.
-    least = np.minimum(weights.max(axis=1), -np.inf if options.top_k or not has_shares else _LEAST_TAG_WEIGHT)
+    # The strongest topic is always worth showing, but a weak one does not come first because that one is hidden.
+    strongest, takes_all = weights.max(axis=1), bool(options.top_k) or not has_shares
+    least = np.minimum(strongest, -np.inf if takes_all else _LEAST_TAG_WEIGHT)
 
     def tag(row: int, rank: int, topic: int) -> dict[str, Any]:
         words = (vocabulary[word] for word in support[row, rank].tolist() if word >= 0)
@@ -95,8 +98,8 @@ def _results(
             if doubt
             else [(rank, at) for rank, at in enumerate(tags[row].tolist()) if weights[row, at] >= least[row]]
         )
-        if not own and not doubt:
-            doubt = _NO_CLEAR_TOPIC
+        if not doubt and not (own and (takes_all or weights[row, own[0][1]] >= _LEAST_FIRST_SHARE * strongest[row])):
+            own, doubt = [], _NO_CLEAR_TOPIC
         result = {
             "id": document.id,
             "model_id": served.id,

@@ -3,12 +3,14 @@
 This module imports nothing slow, so that a command can start its child first, and the two can load side by side.
 """
 
-import gc
 import multiprocessing
 import os
 import signal
 import threading
+from contextlib import suppress
 from multiprocessing.connection import Connection
+
+from app.loading import begin_loading
 
 
 class Child:
@@ -28,10 +30,11 @@ class Child:
 def _run(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the supervisor decides.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    gc.disable()  # Until it has loaded: nearly all that it makes by then is there to stay.
+    begin_loading()
     from app.jobs.serving import serve_jobs
 
-    serve_jobs(pipe)
+    with suppress(EOFError, ConnectionError):  # The supervisor has gone.
+        serve_jobs(pipe)
 
 
 def _exit_with_parent() -> None:

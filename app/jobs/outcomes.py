@@ -4,7 +4,7 @@ import logging
 from enum import Enum, auto
 
 from app.database import UNAVAILABLE, Database
-from app.errors import ApiError, InterruptedJobError
+from app.errors import ApiError, ClusterError
 from app.jobs import leases
 from app.jobs.leases import MOST_ATTEMPTS, Lease, LeaseLostError
 from app.jobs.tasks import Workshop
@@ -37,8 +37,12 @@ def attempt(workshop: Workshop, lease: Lease, progress: Progress) -> Outcome | F
         pass
     except (InputError, ApiError) as error:
         return Failure(code=error.code, detail=error.detail)
-    except (*UNAVAILABLE, InterruptedJobError) as error:
+    except (*UNAVAILABLE, ClusterError) as error:
         _log.warning("The work on model %s was cut short: %s", lease.model_id, getattr(error, "orig", error))
+        if isinstance(error, ClusterError) and lease.attempt == MOST_ATTEMPTS:
+            return Failure(
+                code="cluster_unavailable", detail=f"{error}. Have the operator check TOPICDESK_DASK_SCHEDULER."
+            )
         return Outcome.RETRY
     except MemoryError:
         return Failure(code="out_of_memory", detail="Memory ran out. Lower `num_topics` or `text.max_vocabulary`.")

@@ -9,13 +9,12 @@ import sys
 import time
 from multiprocessing.connection import Connection
 
-from threadpoolctl import threadpool_limits
-
 from app.database import Database
 from app.jobs.leases import LeaseLostError
 from app.jobs.memory import release_freed_memory
 from app.jobs.outcomes import Outcome, attempt
 from app.jobs.tasks import Workshop
+from app.loading import finish_loading
 from app.logs import start_logging
 from app.models.cache import ModelCache
 from app.models.schemas import ProgressView
@@ -66,13 +65,11 @@ def serve_jobs(pipe: Connection) -> None:
     sys.setswitchinterval(_GIL_SECONDS)
     warming = warm_up_training(ALONE)
     next(warming)
-    threadpool_limits(1)  # Threaded BLAS sums in an order that depends on its thread count.
     settings: Settings = pipe.recv()
     start_logging(settings)
     database = Database(settings.database_url)
     workshop = Workshop(settings, database, Threads(settings.threads), ModelCache(database, settings.model_cache_bytes))
-    gc.freeze()  # Numba leaves many objects that every full collection would walk.
-    gc.enable()
+    finish_loading()
     pipe.send(Outcome.DONE)
     while True:
         for _ in () if pipe.poll() else warming:  # The other algorithms, while there is nothing else to do.
@@ -81,9 +78,5 @@ def serve_jobs(pipe: Connection) -> None:
                 break
         if not pipe.poll(_IDLE_SECONDS):
             release_freed_memory()
-        try:
-            message = pipe.recv()
-        except EOFError:
-            return
-        if message != STOP:
+        if (message := pipe.recv()) != STOP:
             pipe.send(attempt(workshop, message, _Reporter(pipe)))

@@ -137,11 +137,9 @@ class Workshop:
         terms: Sequence[bytes],
         novelty: Sequence[float | None],
     ) -> None:
-        ids, topics, weights = (
-            model.manifest.topic_ids,
-            prediction.strongest.tolist(),
-            prediction.affinity.max(axis=1).tolist(),
-        )
+        ids = model.manifest.topic_ids
+        topics = prediction.strongest.tolist()
+        weights = prediction.affinity.max(axis=1).tolist()
         values = prediction.theta if model.algorithm.has_shares or prediction.scores is None else prediction.scores
         rows = [
             {"model_id": lease.model_id, "version": versions[at], "novelty": novelty[at], "terms": terms[at]}

@@ -26,30 +26,30 @@ class Worker(threading.Thread):
         super().__init__(name="topicdesk-worker", daemon=True)
         self._settings, self._database = service.settings, service.database
         self._job_queued, self._job_ended = service.job_queued, service.job_ended
-        self._stopping, self._next_tidy = threading.Event(), 0.0
-        self._child, self._follower = child, Follower(service, self._stopping)
+        self.stopping, self._next_tidy = threading.Event(), 0.0
+        self._child, self._follower = child, Follower(service, self.stopping)
         child.pipe.send(service.settings)
 
     def wait_until_warm(self) -> None:
-        """Raises EOFError if the child cannot start."""
-        while not self._child.is_warm and not self._stopping.is_set():
+        """Raises EOFError or OSError if the child cannot start."""
+        while not self._child.is_warm and not self.stopping.is_set():
             if self._child.pipe.poll(_IDLE_SECONDS):
                 self._child.is_warm = self._child.pipe.recv() is Outcome.DONE
 
     def stop(self) -> None:
         """A running job goes back to the queue."""
-        self._stopping.set()
+        self.stopping.set()
         self._job_queued.set()
         self.join()
 
     def run(self) -> None:
         self._follower.start()
-        while not self._stopping.is_set():
+        while not self.stopping.is_set():
             try:
                 self._step()
             except Exception:
                 _log.exception("The worker hit an error, and will try again")
-                self._stopping.wait(RETRY_SECONDS)
+                self.stopping.wait(RETRY_SECONDS)
         self._child.kill()
         self._follower.join()
 
@@ -62,11 +62,11 @@ class Worker(threading.Thread):
             discard_abandoned(self._database)
             self._next_tidy = time.monotonic() + _TIDY_SECONDS
         self._job_queued.clear()
-        if self._stopping.is_set() or not (lease := leases.claim(self._database, self._settings.lease_seconds)):
+        if self.stopping.is_set() or not (lease := leases.claim(self._database, self._settings.lease_seconds)):
             self._job_queued.wait(_IDLE_SECONDS)
             return
 
-        settle(self._database, lease, self._supervise(lease), self._stopping.is_set())
+        settle(self._database, lease, self._supervise(lease), self.stopping.is_set())
         self._job_ended.ring()
 
     def _supervise(self, lease: Lease) -> Outcome | Failure:
@@ -75,7 +75,7 @@ class Worker(threading.Thread):
         next_heartbeat, kill_at = time.monotonic() + _HEARTBEAT_SECONDS, None
         try:
             pipe.send(lease)
-            while not self._stopping.is_set() and not (kill_at and time.monotonic() > kill_at):
+            while not self.stopping.is_set() and not (kill_at and time.monotonic() > kill_at):
                 while pipe.poll(max(0.0, next_heartbeat - time.monotonic())):
                     message: ProgressView | Outcome | Failure = pipe.recv()
                     if not isinstance(message, ProgressView):

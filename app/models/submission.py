@@ -54,7 +54,7 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
         connection = stack.enter_context(service.database.write())
         _check_queue(connection, service.settings.max_queued_models)
         parent = None if request.parent is None else find_ready_model(connection, request.parent)
-        config = inherit(parent, request.overrides) if parent else request
+        config = inherit(connection, parent, request.overrides) if parent else request
         corpus_id = parent.corpus_id if parent and request.corpus_id is None else request.corpus_id
         if request.documents is not None:
             upload.publish(connection, corpus_id := create_corpus(connection, request.name))

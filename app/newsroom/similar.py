@@ -139,10 +139,8 @@ def _look_up(
         )
     rows = rows[rows >= 0]
     found = index.fetch(rows[index.placed[rows]], document_topics.c.terms)
-    terms, theta = (
-        [fields.terms for _, fields in found],
-        _shares(index, served, np.array([row for row, _ in found], np.int64)),
-    )
+    terms = [fields.terms for _, fields in found]
+    theta = _shares(index, served, np.array([row for row, _ in found], np.int64))
     if fresh:
         contents = [content_of(*row[:3]) for row in fresh]
         vectors = vectors_for(served.model.manifest, contents, [row.vector for row in fresh], service.settings, ALONE)

@@ -151,11 +151,9 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         detail = f"That makes over {most:,} periods and groups. Narrow it with `from` and `to`, or take a longer"
         raise ApiError(422, "too_many_points", f"{detail} `period`, or a `by` with fewer values.")
 
-    buckets, strongest, count = (
-        group_of * len(periods) + period_of,
-        index.strongest(topics)[rows],
-        len(groups) * len(periods),
-    )
+    buckets = group_of * len(periods) + period_of
+    strongest = index.strongest(topics)[rows]
+    count = len(groups) * len(periods)
 
     def tally_of(block: slice) -> Tally:
         own = strongest[block]

@@ -32,7 +32,7 @@ class TopicView(BaseModel):
 
     id: int
     label: str
-    share: float = Field(description="Its part of the training corpus.")
+    share: float = Field(description="Of the training documents: of their words for LDA, otherwise their mean θ.")
     hidden: bool = False
     merged_into: int | None = Field(None, description="The topic that now has its share and its documents.")
     hidden_words: list[str] = []

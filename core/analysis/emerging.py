@@ -21,6 +21,8 @@ _FEWEST_STORIES = 3
 _LEAST_NOVELTY, _LEAST_EVIDENCE = 0.75, 10.0
 _LEAST_COSINE, _LEAST_COHESION = 0.015, 0.25
 """Two branches are one story if they are this alike, and this share as alike as the looser is within itself."""
+_CHANCE_COSINE = 0.25
+"""Over the square root of their number: how alike a few stories among thousands can be by chance."""
 _KEPT_EVIDENCE = 0.9
 _COPY_COSINE = 0.8
 _NEAR, _PRECEDENTS = 0.8, 0.5
@@ -100,7 +102,8 @@ def _join(one: _Branch, other: _Branch, cosine: float) -> _Branch:
         return _Branch(rows, 1, max(one.novelty, other.novelty), 1.0, [])
     joined = _Branch(rows, one.stories + other.stories, one.novelty + other.novelty, cosine, within)
     looser = min(one.cohesion, other.cohesion)
-    is_one_story = cosine >= _LEAST_COSINE and (looser == 1 or cosine >= _LEAST_COHESION * looser)
+    least = max(_LEAST_COSINE, _CHANCE_COSINE / joined.stories**0.5)
+    is_one_story = cosine >= least and (looser == 1 or cosine >= _LEAST_COHESION * looser)
     is_novel = joined.novelty >= _LEAST_NOVELTY * joined.stories and joined.evidence >= _LEAST_EVIDENCE
     loses_little = joined.evidence >= _KEPT_EVIDENCE * sum(group.evidence for group in within)
     if is_one_story and is_novel and loses_little and joined.stories >= _FEWEST_STORIES:

@@ -70,10 +70,8 @@ class Classifier(PointAlgorithm[ClassifierParams]):
         metrics: dict[str, object] = {"external": None, "notes": [_TOO_FEW]}
         if held_out.any():
             start = fit(labelled & ~held_out, start, 0).coefficients
-            truth, found = (
-                [names[at] for at in classes[held_out]],
-                self.scorer(as_arrays(start))(points[held_out]).strongest,
-            )
+            truth = [names[at] for at in classes[held_out]]
+            found = self.scorer(as_arrays(start))(points[held_out]).strongest
             accuracy, per_label = label_scores(names, truth, found.tolist())
             metrics = {"accuracy": accuracy, "per_label": per_label, "external": external_scores(truth, found)}
         final = fit(labelled, start, 1)

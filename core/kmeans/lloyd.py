@@ -116,10 +116,8 @@ def lloyd(
             reason = StopReason.ASSIGNMENTS_SETTLED
             break
         tick(len(trace) / max(iterations, len(trace)))
-        previous, centres = (
-            centres,
-            np.where(is_pinned[:, None], centres, sums.totals / np.maximum(sums.sizes, 1)[:, None]),
-        )
+        previous = centres
+        centres = np.where(is_pinned[:, None], centres, sums.totals / np.maximum(sums.sizes, 1)[:, None])
         if len(empty):
             outliers, distances = zip(*blocks.collect(_farthest, assignments, count=len(empty)), strict=True)
             centres[empty] = np.concatenate(outliers)[np.argsort(-np.concatenate(distances))[: len(empty)]]

@@ -1,6 +1,6 @@
 """The collapsed sampler for up to a few hundred topics, whose weights are all computed, in vectors.
 
-On a small corpus it follows the formula to the letter. On a large one, sixteen tokens of different documents are
+On a small corpus it follows the formula to the letter. On a large one, sixteen tokens from distant places are
 removed and redrawn together.
 """
 

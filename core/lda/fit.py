@@ -122,12 +122,10 @@ class _Chain:
     def __init__(
         self, sampler: Sampler, num_tokens: int, num_words: int, params: LdaParams, progress: Progress
     ) -> None:
-        self.sampler, self._num_words, self._learns, self._progress = (
-            sampler,
-            num_words,
-            params.optimize_priors,
-            progress,
-        )
+        self.sampler = sampler
+        self._num_words = num_words
+        self._learns = params.optimize_priors
+        self._progress = progress
         self._fewest = int(np.clip(_CHEAP_DRAWS // num_tokens, _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
         self.sweeps, self.planned = 0, params.iterations or 2 * self._fewest
         self.trace: list[tuple[int, float]] = []

@@ -81,11 +81,9 @@ def _fold_in(
         longest = max(longest, offsets[document + 1] - offsets[document])
     memory = np.empty((4 * width + longest + 1) * LANES, np.float32)
     n_dk = advanced(pointer(memory), -memory.ctypes.data % 64 // 4)
-    running, expected, alpha = (
-        advanced(n_dk, width * LANES),
-        advanced(n_dk, 2 * width * LANES),
-        advanced(n_dk, 3 * width * LANES),
-    )
+    running = advanced(n_dk, width * LANES)
+    expected = advanced(n_dk, 2 * width * LANES)
+    alpha = advanced(n_dk, 3 * width * LANES)
     topic, zero, one = advanced(n_dk, 4 * width * LANES), splat(0.0), splat(1.0)
 
     for document in range(len(offsets) - 1):
@@ -110,10 +108,8 @@ def _fold_in(
             for token in range(length):
                 phi, old, total = advanced(pointer(word_topic), word[token] * width), load(topic, token * LANES), zero
                 for k in range(0, num_topics, 2):
-                    first, second = (
-                        _weight(k, drawn, old, n_dk, alpha, phi),
-                        _weight(k + 1, drawn, old, n_dk, alpha, phi),
-                    )
+                    first = _weight(k, drawn, old, n_dk, alpha, phi)
+                    second = _weight(k + 1, drawn, old, n_dk, alpha, phi)
                     store(running, k * LANES, total + first)
                     total += first + second
                     store(running, (k + 1) * LANES, total)

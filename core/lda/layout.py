@@ -1,7 +1,7 @@
 """The order in which the dense sampler visits tokens.
 
-Inside a block, tokens are dealt out from sixteen distant places in turn. Neighbours then belong to different
-documents, and can be redrawn together.
+Inside a block, tokens are dealt out from sixteen distant places in turn. Neighbours then seldom share a
+document, and can be redrawn together.
 """
 
 from dataclasses import dataclass

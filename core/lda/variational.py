@@ -46,10 +46,8 @@ def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: flo
         word_topic += cluster_totals(documents.bags, clusters[~held_out], len(alpha)).T
     lent: Floats | float = 0.0
     if job.start:
-        word_topic, lent = (
-            job.start.word_counts.T + _INHERITED_BLUR * word_topic,
-            seed_counts(job.start, job.corpus, job.counted).T,
-        )
+        word_topic = job.start.word_counts.T + _INHERITED_BLUR * word_topic
+        lent = seed_counts(job.start, job.corpus, job.counted).T
 
     def iterate() -> Floats:
         nonlocal word_topic, alpha, beta

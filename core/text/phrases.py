@@ -58,11 +58,9 @@ class WordTable:
     def apply(self, stream: TermStream) -> tuple[Corpus, NDArray[np.int64]]:
         """The known words, and for each document how many of its terms were content, and how many unknown."""
         terms = stream.terms
-        words, offsets, tally = (
-            np.empty_like(terms.words),
-            np.zeros_like(terms.offsets),
-            np.zeros((len(terms), 2), np.int64),
-        )
+        words = np.empty_like(terms.words)
+        offsets = np.zeros_like(terms.offsets)
+        tally = np.zeros((len(terms), 2), np.int64)
         table = (self.word_of_term, self.phrase_starts, self.phrase_rights, self.word_of_phrase)
         _join(terms.words, stream.links, terms.offsets, *table, words, offsets, tally)
         return Corpus(words[: offsets[-1]], offsets, self.vocabulary_size), tally

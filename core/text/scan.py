@@ -123,7 +123,7 @@ def _ends_sentence(text: Pointer, classes: Pointer, at: int) -> bool:
     """Not the dots of 3.5 and U.S."""
     if classes[text[at]] != _DOT:
         return bool(classes[text[at]] == _STOP)
-    after_initial = at >= 2 and classes[text[at - 1]] == _UPPER and classes[text[at - 2]] < _DIGIT
+    after_initial = at >= 1 and classes[text[at - 1]] == _UPPER and (at == 1 or classes[text[at - 2]] < _DIGIT)
     return bool(classes[text[at + 1]] != _DIGIT and not after_initial)
 
 

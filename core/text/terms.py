@@ -41,10 +41,8 @@ class TermStream:
     def concatenate(cls, parts: Sequence["TermStream"]) -> "TermStream":
         if len(parts) == 1:
             return parts[0]
-        links, figures = (
-            np.concatenate([part.links for part in parts]),
-            np.concatenate([part.figures for part in parts]),
-        )
+        links = np.concatenate([part.links for part in parts])
+        figures = np.concatenate([part.figures for part in parts])
         return cls(Corpus.concatenate([part.terms for part in parts]), links, figures)
 
     def __len__(self) -> int:
@@ -146,11 +144,9 @@ class TermReader:
         terms, (links, figures) = np.empty_like(scanned.tokens), np.zeros((2, len(scanned.tokens) + 1), np.uint8)
         offsets, votes = np.zeros_like(scanned.offsets), np.zeros(len(self._lexicon.stop_lists), np.int64)
         _drop_stop_words(scanned.tokens, scanned.offsets, forms.codes, votes, terms, links, figures, offsets)
-        terms, links, figures = (
-            terms[: offsets[-1]].copy(),
-            links[: offsets[-1]].copy(),
-            figures[1 : offsets[-1] + 1].copy(),
-        )
+        terms = terms[: offsets[-1]].copy()
+        links = links[: offsets[-1]].copy()
+        figures = figures[1 : offsets[-1] + 1].copy()
         if given:
             lengths = np.zeros(len(offsets) - 1, np.int64)
             lengths[list(given)] = [len(tokens) for tokens in given.values()]

@@ -3,7 +3,9 @@
 import io
 import os
 import signal
+import time
 import zipfile
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from app.cluster.executor import OnDask
 from app.cluster.reading import read_on
 from app.corpora.snapshot import Snapshot
 from app.database import Database
-from app.errors import ApiError, InterruptedJobError
+from app.errors import ClusterError
 from app.settings import Settings
 from core import shards
 from core.analysis.succession import first_ids
@@ -145,7 +147,7 @@ def test_a_document_that_goes_meanwhile_is_empty_and_a_shard_is_never_remade_dif
     assert np.array_equal(stream.lengths, [40, 0, 40])
     api.delete(f"{corpus}/documents/0")
     dask.restart_workers(list(dask.has_what()))
-    with pytest.raises(InterruptedJobError, match="had changed"):
+    with pytest.raises(ClusterError, match="had changed"):
         stream.collect(len)
     database.engine.dispose()
     dask.wait_for_workers(2)
@@ -167,7 +169,34 @@ def test_an_unsafe_or_useless_scheduler_address_is_refused(address, database, na
 def test_a_missing_scheduler_is_named(monkeypatch):
     monkeypatch.setattr(executor, "_CONNECT_SECONDS", 0.2)
     with (
-        pytest.raises(ApiError, match="TOPICDESK_DASK_SCHEDULER"),
+        pytest.raises(ClusterError, match="cannot be reached"),
         executor.connected(f"tcp://127.0.0.1:{free_port()}"),
     ):
         pass
+
+
+def test_work_on_a_cluster_with_no_worker_left_ends(monkeypatch):
+    monkeypatch.setattr(executor, "_CHECK_SECONDS", 0.1)
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+
+        def work():
+            with executor.connected(cluster.scheduler_address) as connected:
+                monkeypatch.setattr(executor, "_CONNECT_SECONDS", 0.3)
+                cluster.scale(0)
+                connected.fetch(time.sleep, [(60,)])
+
+        with pytest.raises(ClusterError, match="no worker"):
+            work()
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "named"), [("revision", 99, "older copy"), ("corpus_id", "another", "lacks this corpus")]
+)
+def test_workers_that_read_another_database_are_refused(both, dask, field, value, named):
+    with closing(Database(both[2])) as database:
+        corpus_id = both[0].corpus(STORIES[:3]).rpartition("/")[2]
+        with database.read() as connection:
+            snapshot = Snapshot(connection, corpus_id)
+    setattr(snapshot, field, value)
+    with pytest.raises(ClusterError, match=named):
+        read_on(OnDask(dask), database.url, snapshot, unreported, Lexicon({"en": []}))

@@ -288,3 +288,22 @@ def test_opposite_moves_of_an_alias_do_not_deadlock(api):
     with ThreadPoolExecutor(4) as pool:
         replies = pool.map(lambda turn: api.put("/aliases/contested", json={"model_id": ids[turn % 2]}), range(80))
     assert {reply.status_code for reply in replies} == {200}
+
+
+def test_a_new_beat_takes_no_old_topics_place(api, model):
+    child = api.retrain(model, seed_topics=[{"label": "Floods", "words": ["flood", "river"]}])
+    second = api.retrain(child, seed_topics=[{"label": "Rates", "words": ["inflation", "bank"]}])
+    assert [api.read(path)["num_topics"] for path in (child, second, api.retrain(second))] == [7, 8, 8]
+    assert api.read(f"{child}/changes")["ended"] == []
+
+
+def test_a_weak_topic_does_not_become_the_tag_because_the_main_one_is_hidden(api):
+    model = api.train(BRIEFS, params={"alpha": 0.5, "optimize_priors": False})
+    words = [[each["word"] for each in topic["words"]] for topic in api.read(f"{model}/topics")["items"]]
+    lopsided, even = ({"tokens": words[0] * 3 + words[1][:8] * times} for times in (1, 3))
+    assert [tag["id"] for tag in api.send_json(f"{model}/infer", lopsided)["topics"]] == [0, 1]
+    api.patch(f"{model}/topics/0", json={"hidden": True})
+    assert [[tag["id"] for tag in api.send_json(f"{model}/infer", each)["topics"]] for each in (lopsided, even)] == [
+        [],
+        [1],
+    ]

@@ -7,7 +7,7 @@ from core.analysis.labels import name_topics
 from core.analysis.neighbours import Searchable, best_scores
 from core.analysis.trends import Tally
 from core.arrays import padded
-from core.shards import spread_rows
+from core.samples import spread_rows
 from core.topics import Topics
 from tests.samples import TEXTS, planted, trained
 

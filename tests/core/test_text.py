@@ -2,7 +2,7 @@ import unicodedata
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from core.parallel import Threads
@@ -143,9 +143,10 @@ def test_inference_reads_any_text_as_training_did(texts):
     np.testing.assert_array_equal(encoded.offsets, corpus.offsets)
 
 
+@example(["ba", "A. Ba ba"], 1)
 @given(st.lists(st.text("aAbUS.'-1 \n\u00e9\u212a\u4e2d\u56fd", max_size=40), max_size=12), st.integers(1, 2))
 def test_a_reader_that_remembers_forms_reads_as_the_rules_do_one_form_at_a_time(texts, threads):
-    lexicon = Lexicon({"en": ["a", "us", "ab"]})
+    lexicon = Lexicon({"en": ["a", "us", "ab"]}, keep_words=["a"])
     shared = TermReader(lexicon)
     for text in texts + texts:
         found = shared.read([text], Threads(threads)).terms.words
@@ -153,6 +154,8 @@ def test_a_reader_that_remembers_forms_reads_as_the_rules_do_one_form_at_a_time(
         forms = [*[""] * FIRST_FORM, *scan.new_forms.split()]
         expected = [term for term, dropped in (lexicon.read(forms[token]) for token in scan.tokens) if not dropped]
         assert [["", *shared.numbers][term] for term in found] == expected
+    together, alone = shared.read(texts, Threads()), [shared.read([text], Threads()) for text in texts]
+    assert together.links.tolist() == [link for stream in alone for link in stream.links.tolist()]
 
 
 def test_forms_keep_their_numbers_as_the_table_grows():

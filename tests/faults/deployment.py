@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.api.servers import Process, eventually, free_port
+from tests.api.servers import Process, eventually, free_port, has_exited
 
 LEASE_SECONDS = 2
 
@@ -64,13 +64,13 @@ class Deployment:
         self.workers[at] = self._start("worker")
 
     def kill_child(self, random):
-        for child in _children(self.workers[self._busier_worker()]):
-            if "spawn_main" in " ".join(child.cmdline()):
-                child.kill()
+        child = _trainer(self.workers[self._busier_worker()])
+        child.kill()
+        eventually(lambda: has_exited(child))
 
     def freeze_worker(self, random):
         worker = self.workers[self._busier_worker()]
-        frozen = [psutil.Process(worker.process.pid), *_children(worker)]
+        frozen = [psutil.Process(worker.process.pid), _trainer(worker)]
         for process in frozen:
             process.suspend()
         time.sleep(2 * LEASE_SECONDS)
@@ -102,10 +102,10 @@ class Deployment:
 
     def _busier_worker(self):
         """So that most faults strike a job."""
-        children = [_children(worker) for worker in self.workers]
+        children = [_trainer(worker) for worker in self.workers]
 
         def seconds():
-            return [sum(sum(child.cpu_times()[:2]) for child in own) for own in children]
+            return [sum(child.cpu_times()[:2]) for child in children]
 
         before, after = seconds(), time.sleep(0.05) or seconds()
         return int(after[1] - before[1] > after[0] - before[0])
@@ -120,6 +120,16 @@ class Deployment:
 
 def _children(worker):
     return psutil.Process(worker.process.pid).children()
+
+
+def _trainer(worker):
+    """Its training process. One that was killed is replaced in a moment."""
+
+    def find():
+        with suppress(psutil.NoSuchProcess):
+            return next((child for child in _children(worker) if "spawn_main" in " ".join(child.cmdline())), None)
+
+    return eventually(find)
 
 
 @contextmanager

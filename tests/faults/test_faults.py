@@ -56,7 +56,14 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_nothing(backend):
         database.engine.dispose()
         eventually(lambda: all(map(has_exited, deployment.orphans)))
         assert [each.output for each in deployment.started if "internal_error" in each.output] == []
-        print(Counter(fault.__name__ for fault in faults), newsroom.statuses, len(newsroom.endings), "models")
+        struck = sum(each.output.count("process died") + each.output.count("cut short") for each in deployment.started)
+        print(
+            f"{struck} jobs logged as cut short;",
+            Counter(fault.__name__ for fault in faults),
+            newsroom.statuses,
+            len(newsroom.endings),
+            "models",
+        )
 
 
 def check_nothing_is_lost(newsroom):

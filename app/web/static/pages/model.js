@@ -70,7 +70,7 @@ function unready(model) {
 
 export async function modelPage(query, name, tab = "topics", ...rest) {
   const model = await get(path`/models/${name}`);
-  const facts = [method(model.algorithm), model.num_topics && plural(model.num_topics, "topic"), model.num_documents && plural(model.num_documents, "document"), day(model.created_at)];
+  const facts = [method(model.algorithm), model.num_topics && plural(model.num_topics, "topic"), model.num_documents && `trained on ${plural(model.num_documents, "document")}`, day(model.created_at)];
   const heading = h("div.heading", h("h1", nameOf(model), model.aliases.map((alias) => badge(alias, "good"))),
     h("p.help", facts.filter(Boolean).join(" · "), model.corpus_id && [" · ", h("a", { href: path`#/corpora/${model.corpus_id}` }, "Its\u00a0corpus")], model.pending_documents > 0 && ` · ${plural(model.pending_documents, "new story", "new stories")} being read`));
   if (model.status !== "ready") return [heading, unready(model)];

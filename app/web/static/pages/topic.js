@@ -61,7 +61,7 @@ export async function topicTab(model, query, id) {
   const count = model.corpus_id && (await get(`${stories}&limit=0`)).total;
   const weight = (item) => (topic.negative_words ? score(item.weight) : percent(item.weight));
   return [
-    h("div.line", h("div", title, flags(topic)), h("p.help", `Topic ${topic.id} · ${percent(topic.share)} of the corpus`)),
+    h("div.line", h("div", title, flags(topic)), h("p.help", `Topic ${topic.id} · ${percent(topic.share)} of the ${model.algorithm === "lda" ? "words" : "stories"} that it was trained on`)),
     topic.junk && !topic.hidden && h("p.help", `${junkReason(topic)} You may want to hide it.`),
     h("div.card.tools", rename, !topic.negative_words && later(() => merging(model, topic, edit), " "),
       action(topic.hidden ? "Show" : "Hide", () => edit({ hidden: !topic.hidden || null }, topic.hidden ? "It is a tag again." : "Hidden from tags and trends."), "", "topic-hide")),
