@@ -10,6 +10,7 @@ from core.analysis.bags import Bags, Postings, buckets_of
 from core.analysis.neighbours import Searchable
 from core.analysis.succession import first_ids
 from core.analysis.trends import Tally
+from core.arrays import LANES
 from core.attribution import attribute, supporting_words
 from core.config import Config
 from core.lda.fit import MOST_DENSE_TOPICS
@@ -28,6 +29,8 @@ _WORDS = ["river", "flood", "storm", "vote", "party", "seat"]
 _RARER: list[dict[str, Any]] = [
     *({"algorithm": name} for name in ALGORITHMS if name != "lda"),
     *({"params": {"method": method, "iterations": 2}} for method in ("em", "gibbs")),
+    {"seed_topics": [{"label": "Floods", "words": ["flood"]}], "params": {"iterations": 2}},
+    *({"algorithm": name, "num_topics": LANES} for name in ("kmeans", "nmf")),  # Rows with no padding are another type.
     {"num_topics": MOST_DENSE_TOPICS + 1, "params": {"iterations": 2, "init": "random"}},
     {"algorithm": "kmeans", "features": {"kind": "word2vec"}},
 ]

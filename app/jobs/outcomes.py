@@ -15,7 +15,7 @@ from core.progress import Progress
 RETRY_SECONDS = 2.0
 GAVE_UP = Failure(
     code="too_many_attempts",
-    detail=f"Training was cut short {MOST_ATTEMPTS} times. The worker may be running out of memory or disk: see its"
+    detail=f"Training was cut short {MOST_ATTEMPTS} times. The worker may be running out of memory: see its"
     " log, and lower `num_topics` or `text.max_vocabulary`.",
 )
 _log = logging.getLogger("topicdesk")
@@ -26,6 +26,8 @@ class Outcome(Enum):
 
     DONE = auto()
     RETRY = auto()
+    WAIT = auto()
+    """For the database, which is no fault of the job's and costs it no attempt."""
 
 
 def attempt(workshop: Workshop, lease: Lease, progress: Progress) -> Outcome | Failure:
@@ -37,13 +39,13 @@ def attempt(workshop: Workshop, lease: Lease, progress: Progress) -> Outcome | F
         pass
     except (InputError, ApiError) as error:
         return Failure(code=error.code, detail=error.detail)
-    except (*UNAVAILABLE, ClusterError) as error:
+    except UNAVAILABLE as error:
         _log.warning("The work on model %s was cut short: %s", lease.model_id, getattr(error, "orig", error))
-        if isinstance(error, ClusterError) and lease.attempt == MOST_ATTEMPTS:
-            return Failure(
-                code="cluster_unavailable", detail=f"{error}. Have the operator check TOPICDESK_DASK_SCHEDULER."
-            )
-        return Outcome.RETRY
+        return Outcome.WAIT
+    except ClusterError as error:
+        _log.warning("The work on model %s was cut short: %s", lease.model_id, error)
+        detail = f"{error}. Have the operator check TOPICDESK_DASK_SCHEDULER."
+        return Outcome.RETRY if lease.attempt < MOST_ATTEMPTS else Failure(code="cluster_unavailable", detail=detail)
     except MemoryError:
         return Failure(code="out_of_memory", detail="Memory ran out. Lower `num_topics` or `text.max_vocabulary`.")
     except Exception:
@@ -57,5 +59,6 @@ def settle(database: Database, lease: Lease, outcome: Outcome | Failure, stoppin
     if isinstance(outcome, Failure):
         _log.warning("The job to %s model %s failed: %s", lease.job, lease.model_id, outcome.code)
         leases.fail(database, lease, outcome)
-    elif outcome is Outcome.RETRY:
-        leases.hand_back(database, lease, not stopping, delay=0 if stopping else RETRY_SECONDS)
+    elif outcome is not Outcome.DONE:
+        counts = outcome is Outcome.RETRY and not stopping
+        leases.hand_back(database, lease, counts, delay=0 if stopping else RETRY_SECONDS)

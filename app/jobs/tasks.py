@@ -30,8 +30,8 @@ from core.model_files import write_files
 from core.parallel import Threads
 from core.preparation import prepare
 from core.progress import Progress, Stopwatch
-from core.shards import Executor
-from core.training import train
+from core.shards import Executor, Shards
+from core.training import Trained, train
 
 _FOLLOW_BATCH, _MANY_TOKENS = 2_000, 10_000_000
 _NO_TOPIC = dict.fromkeys(("topic", "weight", "theta"))
@@ -84,20 +84,26 @@ class Workshop:
         if prepared.corpus.lengths.sum() > _MANY_TOKENS:
             progress = releasing_between_stages(progress)
         trained = train(prepared, provenance, partial(self._new_topic_ids, lease), threads, progress, stopwatch)
-        model = trained.model
-
         with stopwatch.timing("store"):
-            with fenced(self.database, lease) as connection:  # An interrupted attempt may have left some.
-                clear_results(connection, lease.model_id)
-            for chunks in grouped(chunk_rows(lease.model_id, write_files(trained, snapshot.ids))):
-                with fenced(self.database, lease) as connection:
-                    connection.execute(insert(model_chunks), chunks)
-            for rows, prediction in trained.predictions():
-                progress("storing", rows.start / len(snapshot.ids))
-                versions = snapshot.versions[rows]
-                self._store(lease, model, versions, prediction, bags.span(rows).to_bytes(), [None] * len(versions))
-        results = ready_values(model.manifest) | {"timings": stopwatch.seconds, "trained_revision": snapshot.revision}
+            self._store_model(lease, trained, snapshot, bags, progress)
+        results = ready_values(trained.model.manifest) | {
+            "timings": stopwatch.seconds,
+            "trained_revision": snapshot.revision,
+        }
         finish(self.database, lease, snapshot.revision, **results)
+
+    def _store_model(
+        self, lease: Lease, trained: Trained, snapshot: Snapshot, bags: Shards[Bags], progress: Progress
+    ) -> None:
+        for number, chunks in enumerate(grouped(chunk_rows(lease.model_id, write_files(trained, snapshot.ids)))):
+            with fenced(self.database, lease) as connection:
+                if not number:  # An interrupted attempt may have left some.
+                    clear_results(connection, lease.model_id)
+                connection.execute(insert(model_chunks), chunks)
+        for rows, prediction in trained.predictions():
+            progress("storing", rows.start / len(snapshot.ids))
+            versions = snapshot.versions[rows]
+            self._store(lease, trained.model, versions, prediction, bags.span(rows).to_bytes(), [None] * len(versions))
 
     def _new_topic_ids(self, lease: Lease, count: int) -> list[int]:
         """An attempt takes up those of an interrupted one, and so ends with the same model."""

@@ -5,6 +5,7 @@ import threading
 import time
 
 from app.corpora.uploads import discard_abandoned
+from app.database import UNAVAILABLE
 from app.jobs import leases
 from app.jobs.child import Child
 from app.jobs.follower import Follower
@@ -66,8 +67,17 @@ class Worker(threading.Thread):
             self._job_queued.wait(_IDLE_SECONDS)
             return
 
-        settle(self._database, lease, self._supervise(lease), self.stopping.is_set())
+        self._settle(lease, self._supervise(lease))
         self._job_ended.ring()
+
+    def _settle(self, lease: Lease, outcome: Outcome | Failure) -> None:
+        """It waits for the database, since a lease that merely ran out would count against the job."""
+        while True:
+            try:
+                return settle(self._database, lease, outcome, self.stopping.is_set())
+            except UNAVAILABLE:
+                if self.stopping.wait(RETRY_SECONDS):
+                    raise
 
     def _supervise(self, lease: Lease) -> Outcome | Failure:
         """Unless the child answers, it is killed: it must never still be working when the next job comes."""

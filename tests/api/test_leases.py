@@ -2,11 +2,12 @@
 
 import pytest
 from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
 
 from app.corpora.documents import DocumentFields
 from app.corpora.store import delete_document
 from app.corpora.uploads import as_sent, staging
-from app.jobs import leases
+from app.jobs import leases, outcomes
 from app.jobs.tasks import Workshop
 from app.models.schemas import Failure, NewModel, ProgressView
 from app.models.store import cancel_model, describe_model, find_model
@@ -27,7 +28,8 @@ class Job:
         service = Service(Settings(database_url=url, threads=1))
         self.database = service.database
         self.database.migrate()
-        self.run = Workshop(service.settings, self.database, service.threads, service.models).run
+        self.workshop = Workshop(service.settings, self.database, service.threads, service.models)
+        self.run = self.workshop.run
         self.model = submit(service, NewModel(documents=BRIEFS[:30], num_topics=2, params={"iterations": 2}), None)
 
     def claim(self, seconds=HOUR):
@@ -111,3 +113,14 @@ def test_failing_to_train_ends_a_model_and_failing_to_follow_does_not(job):
     leases.fail(other.database, other.claim(), failure)
     assert (other.view().status, other.view().error) == ("failed", failure)
     other.database.engine.dispose()
+
+
+def test_a_database_that_is_full_or_away_costs_a_job_no_attempt(job, monkeypatch):
+    monkeypatch.setattr(outcomes, "RETRY_SECONDS", 0)
+
+    def overflow(stage, done):
+        raise OperationalError("INSERT", None, OSError("database or disk is full"))
+
+    for _ in range(2 * leases.MOST_ATTEMPTS):
+        outcomes.settle(job.database, lease := job.claim(), outcomes.attempt(job.workshop, lease, overflow), False)
+    assert (job.view().status, job.claim().attempt) == ("queued", 1)
