@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros, offsets_of
 from core.corpus import Corpus
 from core.draws import next_uniforms, pick_each, scramble
-from core.jit import kernel
+from core.jit import inline, kernel
 from core.lda.counts import Counts
 from core.lda.layout import Layout, arrange
 from core.lda.priors import Histogram
@@ -85,11 +85,11 @@ class DenseSampler(BlockSampler):
         return self.doc_topic, self.word_topic
 
     def _run(self, tokens: Tokens, counted: bool) -> None:
-        state = (self.layout.documents, self.layout.rows, self.topics, *self._matrices, self.alpha, self.beta)
+        own, priors = (self.layout.documents, self.layout.rows, self.topics), (self.alpha, self.beta)
 
         def sample(document_part: int, word_part: int, seed: int, totals: Ints) -> None:
-            block = self._bounds[tokens][document_part][word_part]
-            _sample(*state, self._batch, counted, block[0], block[1], seed, totals, self._scratch[word_part])
+            block = (*self._bounds[tokens][document_part][word_part], seed)
+            _sample(own, (*self._matrices, totals), priors, self._batch, counted, block, self._scratch[word_part])
 
         with self._borrowing():
             self._over_blocks(sample)
@@ -119,29 +119,24 @@ def _sparse_rows(dense: Floats | Ints, rows: Ints, columns: int) -> csr_array:
     return csr_array((values[:-1], indices[:-1], index_starts), shape=(len(rows), columns))
 
 
-@kernel
-def _sample(
-    documents: Ints,
-    rows: Ints,
-    topics: Ints,
-    doc_topic: Ints,
-    word_topic: Ints,
-    alphas: Floats,
-    beta: float,
+@inline
+def _redraw(
+    width: int,
+    tokens: tuple[Ints, Ints, Ints],
+    counts: tuple[Ints, Ints, Ints],
+    priors: tuple[Floats, float],
     batch: int,
     counted: bool,
-    start: int,
-    stop: int,
-    seed: int,
-    topic_totals: Ints,
+    block: tuple[int, int, int],
     scratch: Floats,
 ) -> None:
     """Redraw tokens `start` to `stop`. A batch goes through each step together, which hides the steps' latency."""
-    document, row, topic = pointer(documents), pointer(rows), pointer(topics)
-    n_dk, n_vk, n_k, width = pointer(doc_topic), pointer(word_topic), pointer(topic_totals), len(topic_totals)
+    (alphas, beta), (start, stop, seed) = priors, block
+    document, row, topic = pointer(tokens[0]), pointer(tokens[1]), pointer(tokens[2])
+    n_dk, n_vk, n_k = pointer(counts[0]), pointer(counts[1]), pointer(counts[2])
     alpha, inverse, running = pointer(scratch), pointer(scratch[width:]), pointer(scratch[2 * width :])
     chosen = pointer(scratch[(LANES + 2) * width :])
-    betas, beta_sum = splat(beta), splat(beta * len(word_topic))
+    betas, beta_sum = splat(beta), splat(beta * len(counts[1]))
     state: Any = scramble(np.uint64(seed))
     for k in range(len(alphas)):
         alpha[k] = alphas[k]
@@ -174,6 +169,18 @@ def _sample(
             n_dk[document[token] * width + new] += 1
             n_vk[row[token] * width + new] += 1
             n_k[new] += 1
+
+
+@kernel
+def _sample(tokens: Any, counts: Any, priors: Any, batch: int, counted: bool, block: Any, scratch: Floats) -> None:
+    """Narrow rows get copies of the loop in which their width is a constant, which is about a fifth faster."""
+    width = len(counts[2])
+    if width == LANES:
+        _redraw(LANES, tokens, counts, priors, batch, counted, block, scratch)
+    elif width == 2 * LANES:
+        _redraw(2 * LANES, tokens, counts, priors, batch, counted, block, scratch)
+    else:
+        _redraw(width, tokens, counts, priors, batch, counted, block, scratch)
 
 
 @kernel
