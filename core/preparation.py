@@ -18,8 +18,8 @@ from core.features.space import readable, with_dimensions
 from core.shapes import Sizes
 from core.shards import Shards
 from core.text.pipeline import Pipeline, Tokenizer, learn_pipeline
+from core.text.stream import TermStream
 from core.text.survey import Survey, is_first
-from core.text.terms import TermStream
 from core.text.vocabulary import usual_min_df
 
 _ROUND_UP = 0.65

@@ -17,7 +17,8 @@ from core.parallel import ALONE
 from core.progress import Progress
 from core.shards import Executor, Shards, shard_rows
 from core.text.lexicon import Lexicon
-from core.text.terms import TermReader, TermStream
+from core.text.stream import TermStream
+from core.text.terms import TermReader
 
 _MERGED_AT_ONCE = 64
 

@@ -9,7 +9,8 @@ from app.documents.filters import DocumentsQuery
 from app.errors import ApiError
 from app.newsroom.emerging import MOST_DOCUMENTS, Emerging, find_emerging
 from app.newsroom.similar import Similar, SimilarRequest, find_similar
-from app.newsroom.trends import Trends, TrendsQuery, find_trends
+from app.newsroom.trend_schemas import Trends, TrendsQuery
+from app.newsroom.trends import find_trends
 from app.routing import JsonRoute
 from app.schemas import Page
 from app.service import TheModel, TheService

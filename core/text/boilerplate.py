@@ -13,7 +13,7 @@ from core.corpus import Corpus
 from core.draws import scramble
 from core.jit import kernel
 from core.shards import Shards
-from core.text.terms import GIVEN, LINE_START, SENTENCE_START, TermStream
+from core.text.stream import GIVEN, LINE_START, SENTENCE_START, TermStream
 
 _FEWEST_TERMS = 4
 """A shorter sentence ("Mr. Obama agreed.") repeats by chance, so it counts only where boilerplate stands."""

@@ -14,7 +14,7 @@ from core.arrays import Ints
 from core.draws import scramble
 from core.jit import inline, kernel
 from core.shards import Shards
-from core.text.terms import TermStream
+from core.text.stream import TermStream
 
 _BINS, _BAND = 96, 3
 _EMPTY = 0xFFFFFFFF

@@ -10,7 +10,7 @@ from core.corpus import Corpus
 from core.jit import kernel
 from core.shards import Shards
 from core.text.clean import HAN
-from core.text.terms import ADJACENT, TermStream
+from core.text.stream import ADJACENT, TermStream
 
 NOT_KNOWN, IGNORED = -1, -2
 """In place of a word id: content that the model lacks, and a word too common to count as content."""

@@ -17,8 +17,9 @@ from core.text.boilerplate import term_digests, without_boilerplate
 from core.text.lexicon import Lexicon
 from core.text.options import TextOptions
 from core.text.phrases import IGNORED, NOT_KNOWN, WordTable, find_phrases, phrase_name
+from core.text.stream import TermStream
 from core.text.survey import Survey
-from core.text.terms import UNKNOWN, Document, TermReader, TermStream
+from core.text.terms import UNKNOWN, Document, TermReader
 from core.text.vocabulary import Usage, prune, usual_min_df
 
 Term = Annotated[str, Field(min_length=1)]

@@ -15,7 +15,8 @@ from core.text.copies import find_copies
 from core.text.languages import detect_languages, stop_list
 from core.text.lexicon import Lexicon
 from core.text.options import TextOptions
-from core.text.terms import Document, TermReader, TermStream
+from core.text.stream import TermStream
+from core.text.terms import Document, TermReader
 
 LANGUAGE_SAMPLE = 100
 

@@ -2,25 +2,21 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import count
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from core.arrays import Bools, Ints, offsets_of
+from core.arrays import Ints, offsets_of
 from core.corpus import Corpus
 from core.jit import inline, kernel
 from core.parallel import Threads, row_blocks
 from core.text.lexicon import ALWAYS, Lexicon
 from core.text.scan import FIRST_FORM, NEW_LINE, Characters, Scan, Scanner
+from core.text.stream import APART, GIVEN, LINE_START, SENTENCE_START, TermStream
 
 Document = str | Sequence[str]
 """Visible text, or tokens to be used exactly as given."""
-
-ADJACENT, APART, SENTENCE_START, LINE_START, GIVEN = range(5)
-"""How a term stands to the one before it. Only adjacent terms can form a phrase."""
 
 UNKNOWN = 0
 """The number of every term that a frozen reader has not met."""
@@ -28,51 +24,6 @@ UNKNOWN = 0
 _BLOCK_CHARACTERS = 400_000
 _MOST_IDLE, _MOST_REMEMBERED_BYTES = 2, 16_000_000
 """What a model keeps of the forms that it has met."""
-
-
-@dataclass(frozen=True)
-class TermStream:
-    terms: Corpus
-    links: NDArray[np.uint8]
-    figures: NDArray[np.uint8]
-    """A digest of the numbers after each term, which tell two market reports apart though their words agree."""
-
-    @classmethod
-    def concatenate(cls, parts: Sequence["TermStream"]) -> "TermStream":
-        if len(parts) == 1:
-            return parts[0]
-        links = np.concatenate([part.links for part in parts])
-        figures = np.concatenate([part.figures for part in parts])
-        return cls(Corpus.concatenate([part.terms for part in parts]), links, figures)
-
-    def __len__(self) -> int:
-        return len(self.terms)
-
-    @property
-    def lengths(self) -> Ints:
-        return self.terms.lengths
-
-    def among(self, num_terms: int) -> "TermStream":
-        return replace(self, terms=replace(self.terms, vocabulary_size=num_terms))
-
-    def renumbered(self, numbers: NDArray[np.int32], num_terms: int) -> "TermStream":
-        return replace(self, terms=Corpus(numbers[self.terms.words], self.terms.offsets, num_terms))
-
-    def span(self, documents: slice) -> "TermStream":
-        tokens = slice(self.terms.offsets[documents.start], self.terms.offsets[documents.stop])
-        return TermStream(self.terms.span(documents), self.links[tokens], self.figures[tokens])
-
-    def given(self) -> Bools:
-        """Which documents came as ready-made tokens."""
-        given, filled = np.zeros(len(self.terms), np.bool_), self.terms.lengths > 0
-        given[filled] = self.links[self.terms.offsets[:-1][filled]] == GIVEN
-        return given
-
-    def select(self, documents: Bools) -> "TermStream":
-        if documents.all():
-            return self
-        kept = np.repeat(documents, self.terms.lengths)
-        return TermStream(self.terms.select(documents), self.links[kept], self.figures[kept])
 
 
 class _Forms:
