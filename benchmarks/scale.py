@@ -1,5 +1,6 @@
 """Large corpora on one machine, many topics, and training on a cluster."""
 
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -9,6 +10,12 @@ import numpy as np
 import psutil
 from distributed import LocalCluster
 
+from app.jobs.leases import claim
+from app.jobs.tasks import Workshop
+from app.models.schemas import NewModel
+from app.models.submission import submit
+from app.service import Service
+from app.settings import Settings
 from benchmarks.data import THREADS, Article, Dataset, Row, encode
 from benchmarks.peers import tomotopy_growth
 from benchmarks.service import Running, running_service
@@ -74,9 +81,9 @@ def measure_many_topics(dataset: Dataset) -> Iterator[Row]:
 
 
 def measure_cluster(dataset: Dataset) -> Iterator[Row]:
-    count, shape = dataset.natural_topics, {"n_workers": THREADS, "threads_per_worker": 1}
+    count = dataset.natural_topics
     with (
-        LocalCluster(host="127.0.0.1", dashboard_address=None, **shape) as cluster,
+        _cluster() as cluster,
         running_service(dask_scheduler=cluster.scheduler_address) as spread,
         running_service() as alone,
     ):
@@ -90,31 +97,39 @@ def measure_cluster(dataset: Dataset) -> Iterator[Row]:
 
 
 def measure_traffic(_: Dataset) -> Iterator[Row]:
-    """All that crosses loopback in a longer run, less that of a shorter one, for each further round."""
-    shape = {"n_workers": THREADS, "threads_per_worker": 1}
-    with (
-        LocalCluster(host="127.0.0.1", dashboard_address=None, **shape) as cluster,
-        running_service(dask_scheduler=cluster.scheduler_address) as service,
-    ):
-        corpus_id = _generated_corpus(service, 160_000)
+    """All that crosses loopback between two reports of progress. The leader runs in this process, to be watched."""
+    with tempfile.TemporaryDirectory() as folder, _cluster() as cluster:
+        url = f"sqlite:///{folder}/bench.db"
+        with running_service(database_url=url) as running:
+            corpus_id = _generated_corpus(running, 160_000)
+        service = Service(Settings(database_url=url, dask_scheduler=cluster.scheduler_address))
         for algorithm, params in (("lda", {}), ("kmeans", {"restarts": 1, "tolerance": 0, "init": "random"})):
-            runs = []
-            for iterations in (4, 16):
-                before, began = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
-                with service.watching_memory() as peaks:
-                    path = service.train(
-                        corpus_id, NUM_TOPICS, algorithm=algorithm, params=params | {"iterations": iterations}
-                    )
-                sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent - before
-                runs.append((service.call(path)["iterations"], sent / 1e6, time.perf_counter() - began))
-            rounds, megabytes, seconds = np.subtract(runs[1], runs[0])
+            request = {"corpus_id": corpus_id, "num_topics": NUM_TOPICS, "algorithm": algorithm}
+            submit(service, NewModel.model_validate(request | {"params": params | {"iterations": 16}}), None)
+            marks = _marks_of_next_job(service)
+            rounds = [(sent, moment) for stage, sent, moment in marks if stage in ("sampling", "fitting")]
+            megabytes, seconds = np.median(np.diff(rounds, axis=0), axis=0)
             yield {
                 "Method": algorithm,
-                "MB a round": f"{megabytes / rounds:.2f}",
-                "Seconds a round": f"{seconds / rounds:.2f}",
-                "MB in all": f"{runs[1][1]:,.0f}, in {runs[1][0]} rounds",
-                "Peak MB of the leader": f"{peaks['worker']:,.0f}",
+                "MB a round": f"{megabytes:.2f}",
+                "Seconds a round": f"{seconds:.2f}",
+                "MB in the whole job": f"{marks[-1][1] - marks[0][1]:,.0f}",
             }
+
+
+def _marks_of_next_job(service: Service) -> list[tuple[str, float, float]]:
+    marks, lease = [], claim(service.database, 3_600)
+
+    def mark(stage: str, _: float) -> None:
+        marks.append((stage, psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 1e6, time.perf_counter()))
+
+    assert lease
+    Workshop(service.settings, service.database, service.threads, service.models).run(lease, mark)
+    return marks
+
+
+def _cluster() -> LocalCluster:
+    return LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", n_workers=THREADS, threads_per_worker=1)
 
 
 def _run(service: Running, corpus_id: str, num_topics: int, **request: object) -> dict[str, str]:

@@ -97,7 +97,10 @@ class Running:
 @contextmanager
 def running_service(variables: Mapping[str, str] | None = None, **settings: object) -> Iterator[Running]:
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"database_url": f"sqlite:///{folder}/bench.db", "threads": THREADS} | settings
+        settings = {
+            "database_url": os.environ.get("BENCH_DATABASE_URL", f"sqlite:///{folder}/bench.db"),
+            "threads": THREADS,
+        } | settings
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TOPICDESK_")}
         environment |= {f"TOPICDESK_{name.upper()}": str(value) for name, value in settings.items()} | dict(
             variables or {}

@@ -33,7 +33,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
     prepared = prepare(survey_in_memory(texts, config.text, threads), [None] * len(texts), None, config, None, 2**40)
     corpus = prepared.corpus.pick(np.ones(len(texts), np.bool_))
     mallet = Mallet(corpus) if shutil.which("mallet") else None
-    for num_topics in map(int, os.environ.get("TOPICS", "10,20,100,250,1000").split(",")):
+    for num_topics in map(int, os.environ.get("BENCH_TOPICS", "10,20,100,250,1000").split(",")):
         model, seconds = train_tomotopy(corpus, num_topics, SWEEPS, learn_alpha=False)
         peers = {"tomotopy": (seconds, model.ll_per_word)}
         if mallet:
