@@ -81,7 +81,8 @@ class Task:
         return self.counted & self.readable
 
     def points(self, documents: Bools) -> Points:
-        return stacked(self.inputs.collect(points_of, documents))
+        points: Points = stacked(self.inputs.collect(points_of, documents))
+        return points
 
     @property
     def tick(self) -> Tick:

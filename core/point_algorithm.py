@@ -77,7 +77,7 @@ class PointAlgorithm(Algorithm[Params]):
     def fit(self, task: Task, num_topics: int) -> Fit:
         points = task.points(task.corpus.within_reach(task.training))
         if not self.learns_labels:
-            check_distinct(points, num_topics)
+            check_distinct(count_distinct(points, num_topics), num_topics)
         found = self.fit_points(task, points, num_topics)
         predict, wordless = self._predictor(found.arrays), task.inputs.apply(Inputs.without_words)
 
@@ -118,8 +118,8 @@ class PointAlgorithm(Algorithm[Params]):
         return predict
 
 
-def check_distinct(points: Points, num_topics: int) -> None:
-    if (distinct := count_distinct(points, num_topics)) < num_topics:
+def check_distinct(distinct: int, num_topics: int) -> None:
+    if distinct < num_topics:
         raise too_many_topics(num_topics, distinct, "documents have different features")
 
 

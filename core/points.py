@@ -4,7 +4,7 @@ These are kernels of ours because BLAS rounds a row differently alone and in a b
 """
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -30,9 +30,10 @@ def blocks_of(points: Points, values: int = _BLOCK_VALUES) -> list[slice]:
     return even_blocks(len(points), points.shape[1], values)
 
 
-def stacked(parts: Sequence[Any]) -> Points:
+def stacked(parts: Sequence[Any]) -> Any:
+    """Sparse or dense, as the parts are."""
     if len(parts) == 1:
-        return cast(Points, parts[0])
+        return parts[0]
     return csr_array(vstack(parts)) if isinstance(parts[0], csr_array) else np.concatenate(parts)
 
 

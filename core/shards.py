@@ -69,11 +69,8 @@ class OnThreads:
     fetch = keep
 
     def keep_and_add(self, function: Callable[..., tuple[Any, Any]], rows: Rows) -> tuple[list[Any], Any]:
-        kept, total, wave = (
-            list[Any](),
-            list[Any](),
-            4 * self._threads.count,
-        )  # In waves, since what is added up may be large.
+        kept, total = list[Any](), list[Any]()
+        wave = 4 * self._threads.count  # In waves, since what is added up may be large.
         for first in range(0, len(rows), wave):
             values, terms = zip(*self.keep(function, rows[first : first + wave]), strict=True)
             kept += values

@@ -95,7 +95,7 @@ def load(_: Any, source: Any, index: Any) -> Any:
 
 
 def _gathered(builder: Any, source: Any, indices: list[Any]) -> Any:
-    """One load for each lane, which on AMD's processors is no slower than the gather instruction."""
+    """One load for each lane, which any processor can do."""
     vector = _FLOATS(ir.Undefined)
     for lane, index in enumerate(indices):
         vector = builder.insert_element(vector, builder.load(builder.gep(source, [index])), _I32(lane))

@@ -116,10 +116,10 @@ def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Select
     if isinstance(wanted, int):
         return settled("given", "The request gave this number.")
     if task.features:
-        points = task.points(task.corpus.within_reach(task.training))
+        distinct = count_distinct(task.points(task.corpus.within_reach(task.training)), most)
         if wanted != "auto":
-            check_distinct(points, most)
-        most = min(most, count_distinct(points, most))
+            check_distinct(distinct, most)
+        most = min(most, distinct)
     if prepared.parent and wanted == "auto":
         return settled(
             "parent", "The parent's number, and more only for new seeds or for many documents that it cannot explain."

@@ -28,7 +28,7 @@ router = APIRouter(prefix="/models/{model_id}", tags=["Inference"], route_class=
 
 @router.post("/infer", response_model=InferResult, summary="Fold in one document")
 async def infer_one(model_id: ModelName, request: InferRequest, http: Request) -> Response:
-    service: Service = http.app.state.service  # As a dependency it would add a twentieth to the time.
+    service: Service = http.app.state.service  # FastAPI would solve a dependency anew on every call.
 
     def answer() -> Response:
         return Response(infer(served, [request], request, service.settings, ALONE), media_type="application/json")

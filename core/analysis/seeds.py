@@ -6,12 +6,13 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from core.arrays import Bools, Ints
 from core.corpus import Corpus
 from core.options import WITHOUT_NUL, Options
 from core.parallel import ALONE
+from core.points import stacked
 from core.shards import Shards
 from core.text.lexicon import Lexicon
 from core.text.terms import TermReader
@@ -62,7 +63,7 @@ def find_seeds(seeds: Sequence[SeedTopic], terms: dict[str, list[str]], vocabula
 
 def seed_documents(corpus: Shards[Corpus], words: Ints, allowed: Bools, most: int) -> Bools:
     """Those that hold the most seed words, and hold them most densely."""
-    counts, lengths = csr_array(vstack(corpus.collect(_counts_of, words=words))), corpus.lengths
+    counts, lengths = stacked(corpus.collect(_counts_of, words=words)), corpus.lengths
     rarity = np.log1p(len(lengths) / np.maximum(np.bincount(counts.indices, minlength=len(words)), 1))
     scores = (counts.sqrt() @ rarity) / np.sqrt(lengths + 1) * allowed
     best = np.argsort(-scores, kind="stable")[: max(1, min(most, np.count_nonzero(scores) // 2))]

@@ -96,13 +96,13 @@ class FeatureSpace:
         if options and BASIS in arrays:
             self._project = Weights(arrays[BASIS].T) if options.kind == "nmf" else Product(arrays[BASIS])
 
-    def read(self, corpus: Corpus, vectors: Floats | None = None, threads: Threads | None = None) -> Inputs:
+    def read(self, corpus: Corpus, vectors: Floats | None = None, threads: Threads = ALONE) -> Inputs:
         source: Points = np.empty((len(corpus), 0), np.float32)
         if IDF in self.arrays:
             source = tfidf(corpus.bag_of_words(), self.arrays[IDF])
         elif vectors is not None:
             source = np.nan_to_num(vectors)
-        return Inputs(corpus, self.place(source, threads or ALONE), readable(corpus.lengths, vectors))
+        return Inputs(corpus, self.place(source, threads), readable(corpus.lengths, vectors))
 
     def place(self, source: Points, threads: Threads) -> Points:
         if self.options is None or self.options.kind == "tfidf":

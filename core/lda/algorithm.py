@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from core.algorithm import Algorithm, Fit, Fitted, Prediction, Predictor, Task
 from core.analysis.selection import Candidate, Trial
@@ -20,6 +20,7 @@ from core.lda.params import LdaParams, Priors
 from core.lda.warm_start import Clusterer
 from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
 from core.parallel import ALONE, Threads
+from core.points import stacked
 from core.shapes import DOC_TOPIC_COUNTS, TOPIC_WORD_COUNTS, Shape, Sizes
 from core.topics import Topics
 
@@ -97,18 +98,18 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         job = LdaJob(*documents, self.params, task.start, task.seed, threads, task.progress, score_held_out)
         fit = fit_lda(job, num_topics)
         task.progress("evaluating", 0.0)
-        average = fit.average.doc_topic
+        average, topic_word = fit.average.doc_topic, fit.average.topic_word
         if not counted.all():
             with task.stopwatch.timing("evaluate"):
-                lda = Lda(fit.average.topic_word, fit.alpha, fit.beta, task.seed)
-                average = average + csr_array(vstack(corpus.collect(_folded_counts, ~counted, lda=lda)))
+                lda = Lda(topic_word, fit.alpha, fit.beta, task.seed)
+                average = average + stacked(corpus.collect(_folded_counts, ~counted, lda=lda))
 
         def predict_rows(rows: slice) -> Prediction:
             theta = smoothed(average[rows], fit.alpha)
             return Prediction(theta, theta, task.readable[rows])
 
         priors = Priors(alpha=fit.alpha.tolist(), beta=fit.beta)
-        arrays = {WORDS_LAST: fit.last.topic_word, WORDS_AVERAGE: fit.average.topic_word}
+        arrays = {WORDS_LAST: fit.last.topic_word, WORDS_AVERAGE: topic_word}
         metrics = {
             "heldout_perplexity": completion.perplexity,
             "heldout_documents": int(held_out.sum()),

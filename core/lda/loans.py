@@ -44,7 +44,10 @@ class Loan:
 
 
 def seed_counts(start: Start, corpus: Shards[Corpus], counted: Bools) -> Floats:
-    counts, overall = np.zeros_like(start.word_counts), corpus.add_up(Corpus.word_counts, counted)
+    counts = np.zeros_like(start.word_counts)
+    if not start.seeds:
+        return counts
+    overall = corpus.add_up(Corpus.word_counts, counted)
     for seed in start.seeds:
         counts[seed.topic] = _SEED_DOCUMENT_SHARE * corpus.add_up(Corpus.word_counts, seed.documents)
         counts[seed.topic, seed.words] += _SEED_SHARE * overall[seed.words] + _LEAST_SEED_COUNT

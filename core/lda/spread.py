@@ -9,7 +9,7 @@ from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from core.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
@@ -18,6 +18,7 @@ from core.lda.loans import Loan
 from core.lda.priors import Histogram
 from core.lda.sampler import BlockSampler, Sampler, Tokens
 from core.parallel import ALONE
+from core.points import stacked
 from core.shards import Shards
 
 
@@ -33,7 +34,8 @@ class SpreadSampler(Sampler):
     ) -> None:
         super().__init__(alpha, beta, seed)
         self._kind, self._layouts = kind, corpus.apply(kind.arrange, held_out)
-        self._states: Shards[_State] = corpus.apply(lambda _: None)  # type: ignore[arg-type, return-value]
+        self._states: Any = None
+        """`Shards` of `_State`, from the first round on."""
         self._word_topic: Any = None
         self._doc_sums: Shards[csr_array] | None = None
         self._word_sums: Any = 0
@@ -51,7 +53,7 @@ class SpreadSampler(Sampler):
         self._round([methodcaller("redraw", tokens)] * len(self._layouts.rows))
 
     def counts(self) -> Counts:
-        return Counts(self._word_topic, csr_array(vstack(self._states.collect(attrgetter("counts.doc_topic")))))
+        return Counts(self._word_topic, stacked(self._states.collect(attrgetter("counts.doc_topic"))))
 
     def histograms(self) -> tuple[Histogram, Histogram, Ints]:
         documents = self._states.add_up(lambda state: Histogram.of_sparse(state.counts.doc_topic))
@@ -63,7 +65,7 @@ class SpreadSampler(Sampler):
 
     def take_sums(self) -> Counts:
         assert self._doc_sums
-        sums = Counts(self._word_sums, csr_array(vstack(self._doc_sums.collect(csr_array))))
+        sums = Counts(self._word_sums, stacked(self._doc_sums.collect(csr_array)))
         self._doc_sums, self._word_sums = None, 0
         return sums
 
