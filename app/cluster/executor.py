@@ -4,13 +4,16 @@ Everything that stays there is the result of a task, and never scattered data or
 when a machine is lost. What a round's tasks share is a task too, which lets a lost shard replay its rounds alone.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from functools import partial, reduce
 from operator import add, itemgetter
 from typing import Any
 
 import dask
+from dask.sizeof import sizeof
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm import CommClosedError
@@ -21,6 +24,13 @@ from core.shards import Rows
 
 _CONNECT_SECONDS, _CHECK_SECONDS = 20, 2
 _ADDED_AT_ONCE = 8
+
+
+@sizeof.register(object)  # type: ignore[untyped-decorator]
+def _size_of(value: object) -> int:
+    """Dask runs a task where most of its inputs' bytes are. It would take a shard for a few bytes, and move it."""
+    is_ours = is_dataclass(value) and type(value).__module__.startswith(("core.", "app."))
+    return sum(map(sizeof, vars(value).values())) if is_ours else sys.getsizeof(value)
 
 
 class OnDask:

@@ -200,3 +200,10 @@ def test_workers_that_read_another_database_are_refused(both, dask, field, value
     setattr(snapshot, field, value)
     with pytest.raises(ClusterError, match=named):
         read_on(OnDask(dask), database.url, snapshot, unreported, Lexicon({"en": []}))
+
+
+def test_dask_knows_what_moving_a_shard_would_cost(dask):
+    corpus = Corpus(np.zeros(100_000, np.int32), np.array([0, 100_000]), 1)
+    (handle,) = OnDask(dask).keep(lambda: corpus, [()])
+    handle.result()
+    assert dask.nbytes([handle.key], summary=False)[handle.key] > corpus.words.nbytes
