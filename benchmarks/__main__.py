@@ -5,7 +5,21 @@ import shutil
 import warnings
 from pathlib import Path
 
-from benchmarks import desk, dirt, inference, load, methods, parts, related, retraining, scale, sweeps, training, upload
+from benchmarks import (
+    desk,
+    dirt,
+    doors,
+    inference,
+    load,
+    methods,
+    parts,
+    related,
+    retraining,
+    scale,
+    sweeps,
+    training,
+    upload,
+)
 from benchmarks.data import Dataset
 
 SUITES = {
@@ -14,6 +28,7 @@ SUITES = {
     "inference": inference.measure,
     "quality": training.measure_quality,
     "parts": parts.measure,
+    "doors": doors.measure,
     "start": parts.measure_start,
     "load": load.measure,
     "soak": load.measure_soak,

@@ -2,7 +2,8 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,3 +48,12 @@ def token_lists(corpus: Corpus) -> list[list[str]]:
 
 def alpha_of(model: Model) -> Floats:
     return np.array(model.manifest.priors.alpha if model.manifest.priors else [])
+
+
+def median_seconds(work: Callable[[], object], rounds: int) -> float:
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return float(np.median(times))

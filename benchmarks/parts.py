@@ -11,7 +11,7 @@ from gensim.models import CoherenceModel
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import silhouette_score
 
-from benchmarks.data import THREADS, Dataset, Row, texts_of, token_lists
+from benchmarks.data import THREADS, Dataset, Row, median_seconds, texts_of, token_lists
 from benchmarks.methods import Script
 from benchmarks.service import running_service
 from core.config import Config
@@ -62,7 +62,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
         "Silhouette": (partial(silhouette, *sample, threads), partial(silhouette_score, *sample), 5),
     }
     for work, (ours, theirs, rounds) in races.items():
-        seconds, peer_seconds = _median(ours, 5), _median(theirs, rounds)
+        seconds, peer_seconds = median_seconds(ours, 5), median_seconds(theirs, rounds)
         times = f"{1e3 * seconds:,.0f}; {1e3 * peer_seconds:,.0f}"
         yield {
             "Corpus": dataset.name,
@@ -87,12 +87,3 @@ def measure_start(dataset: Dataset) -> Iterator[Row]:
                     "To a first model's first tags": f"{time.perf_counter() - began:.1f}",
                 }
                 service.wait_until_idle()
-
-
-def _median(work: Callable[[], object], rounds: int) -> float:
-    times = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return float(np.median(times))
