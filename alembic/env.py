@@ -3,9 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from app.database import Database
 from app.settings import Settings
-from app.tables import schema
+from app.storage.database import Database
+from app.storage.tables import schema
 
 
 def run_migrations(connection: Connection) -> None:
@@ -17,5 +17,5 @@ def run_migrations(connection: Connection) -> None:
 if "connection" in context.config.attributes:
     run_migrations(context.config.attributes["connection"])
 else:
-    with Database(Settings().database_url).write() as own:
+    with Database(Settings().database_url).migrating() as own:
         run_migrations(own)

@@ -11,21 +11,22 @@ from pydantic import BaseModel
 from sqlalchemy import select
 from starlette.types import ASGIApp
 
-from app import monitoring, problems
+from app import monitoring
 from app.aliases import routes as aliases
 from app.corpora import routes as corpora
-from app.guard import Guard
+from app.http import problems
+from app.http.guard import Guard
+from app.http.schemas import example
 from app.inference import routes as inference
 from app.jobs.child import Child
 from app.jobs.worker import Worker
 from app.models import routes as models
 from app.newsroom import routes as newsroom
-from app.schemas import example
 from app.service import Service, TheService
-from app.tables import lineages
+from app.storage.tables import lineages
 from app.topics import routes as topics
 from app.web.routes import serve_pages
-from core.manifest import PRODUCT_VERSION
+from core.model.manifest import PRODUCT_VERSION
 from core.warm_up import warm_up_inference
 
 router = APIRouter(tags=["Service"])

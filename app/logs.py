@@ -23,9 +23,9 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         message = record.getMessage().strip()
-        fields: dict[str, Any] = getattr(record, "fields", {}) | (
-            {"request_id": own} if (own := request_id.get()) else {}
-        )
+        fields: dict[str, Any] = dict(getattr(record, "fields", {}))
+        if own := request_id.get():
+            fields["request_id"] = own
         trace = _trace(record.exc_info[1]) if record.exc_info and record.exc_info[1] else None
         if self._as_json:
             line = {"time": time, "level": record.levelname.lower(), "message": message, **fields}

@@ -14,13 +14,13 @@ from prometheus_client.registry import Collector
 from sqlalchemy import ColumnElement, Connection, func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.database import UNAVAILABLE, Database, clock
-from app.jobs.leases import Job
+from app.http.schemas import download
 from app.logs import request_id
-from app.models.schemas import Status
-from app.schemas import download
+from app.queue.leases import Job
+from app.queue.states import Status
 from app.service import TheService
-from app.tables import models
+from app.storage.database import UNAVAILABLE, Database, clock
+from app.storage.tables import models
 
 _HEADER, _USABLE_ID = b"x-request-id", re.compile(rb"[\w-]{1,64}")
 _METHODS = frozenset(HTTPMethod)

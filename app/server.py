@@ -23,6 +23,7 @@ from app.loading import finish_loading
 from app.logs import start_logging
 from app.service import Service
 from app.settings import Settings, is_loopback
+from app.storage.database import UnsuitableDatabaseError
 
 _GRACE_SECONDS = 5
 _COMPILING = "Loading kernels. A first start compiles them, which takes a little longer."
@@ -124,7 +125,7 @@ def _open_service(settings: Settings, log_level: int = logging.INFO) -> Service:
     try:
         service = Service(settings)
         service.database.migrate()
-    except (DBAPIError, OSError) as error:
+    except (DBAPIError, OSError, UnsuitableDatabaseError) as error:
         sys.exit(f"Cannot open the database. Check TOPICDESK_DATABASE_URL. {getattr(error, 'orig', error)}")
     except CommandError as error:
         sys.exit(f"The database was written by a newer Topicdesk. Upgrade this one. {error}")

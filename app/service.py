@@ -9,11 +9,11 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
 
-from app.database import Database
 from app.documents.index import IndexCache
 from app.models.cache import ModelCache, Served
 from app.settings import Settings
-from core.parallel import Threads
+from app.storage.database import Database
+from core.compute.parallel import Threads
 
 
 class Bell:

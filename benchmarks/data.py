@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.parallel import Threads
 from core.corpus import Corpus
-from core.model import Model
-from core.parallel import Threads
+from core.model.inference import Model
 from core.text.clean import join_title
 from core.text.pipeline import Pipeline
 

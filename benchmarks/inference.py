@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.data import THREADS, Dataset, Row, alpha_of, encode, token_lists
 from benchmarks.peers import tomotopy_phi, train_tomotopy
 from benchmarks.service import running_service
-from core.arrays import Floats, padded
+from core.compute.arrays import Floats, padded
+from core.compute.parallel import Threads
 from core.corpus import Corpus
 from core.lda.fold_in import fold_in
-from core.parallel import Threads
 
 NUM_TOPICS, BATCH = 50, 300
 _LONG_CHAIN, _ROUNDS = 2_000, 3

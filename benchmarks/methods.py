@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.data import Article, Dataset, Row, texts_of
 from benchmarks.service import Running, running_service
-from core.arrays import Ints
+from core.compute.arrays import Ints
 from core.metrics.external import external_scores
 from core.text.clean import segmented
 from core.text.languages import detect_languages, stop_list

@@ -14,18 +14,18 @@ from sklearn.metrics import silhouette_score
 from benchmarks.data import THREADS, Dataset, Row, median_seconds, texts_of, token_lists
 from benchmarks.methods import Script
 from benchmarks.service import running_service
-from core.config import Config
+from core.compute.parallel import Threads
+from core.compute.points import Product, unit_rows
 from core.corpus import Corpus
 from core.features.svd import truncated_svd
 from core.features.tfidf import inverse_document_frequency, tfidf
+from core.fitting.point_algorithm import count_words
 from core.metrics.coherence import coherence
 from core.metrics.silhouette import MOST_POINTS, silhouette
-from core.parallel import Threads
-from core.point_algorithm import count_words
-from core.points import Product, unit_rows
-from core.preparation import prepare
+from core.model.config import Config
 from core.text.clean import segmented
 from core.text.survey import survey_in_memory
+from core.training.preparation import prepare
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:

@@ -12,7 +12,7 @@ import psutil
 import tomotopy
 
 from benchmarks.data import THREADS, token_lists
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
 from core.corpus import Corpus
 
 ALPHA, BETA = 0.1, 0.01

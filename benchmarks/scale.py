@@ -10,10 +10,10 @@ import numpy as np
 import psutil
 from distributed import LocalCluster
 
-from app.jobs.leases import claim
 from app.jobs.tasks import Workshop
 from app.models.schemas import NewModel
 from app.models.submission import submit
+from app.queue.leases import claim
 from app.service import Service
 from app.settings import Settings
 from benchmarks.data import THREADS, Article, Dataset, Row, encode

@@ -19,8 +19,8 @@ import orjson
 import psutil
 
 from benchmarks.data import THREADS, Article
-from core.model import Model
-from core.model_files import read_model
+from core.model.files import read_model
+from core.model.inference import Model
 
 _IDLE_SECONDS = 30
 

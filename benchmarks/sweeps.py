@@ -10,15 +10,15 @@ import numpy as np
 
 from benchmarks.data import THREADS, Dataset, Row, texts_of
 from benchmarks.peers import ALPHA, BETA, Mallet, train_tomotopy
-from core.config import Config
+from core.compute.parallel import ALONE, Threads
 from core.corpus import Corpus
 from core.lda.fit import collapsed_sampler
 from core.lda.priors import Evidence, Histogram
 from core.lda.sampler import Sampler, Tokens
-from core.parallel import ALONE, Threads
-from core.preparation import prepare
+from core.model.config import Config
 from core.text.options import TextOptions
 from core.text.survey import survey_in_memory
+from core.training.preparation import prepare
 from core.warm_up import warm_up_training
 
 SWEEPS, MOST_SWEEPS = 200, 1_000

@@ -8,13 +8,13 @@ import numpy as np
 from benchmarks.data import THREADS, Dataset, Row, alpha_of, encode
 from benchmarks.peers import Mallet, tomotopy_phi, train_tomotopy
 from benchmarks.service import running_service
-from core.arrays import Floats, padded
 from core.attribution import attribute
+from core.compute.arrays import Floats, padded
+from core.compute.parallel import Threads
 from core.corpus import Corpus
 from core.lda.fold_in import fold_in
 from core.metrics.coherence import coherence
 from core.metrics.external import external_scores
-from core.parallel import Threads
 from core.topics import LEADING_WORDS, Topics
 
 _SCORING_ITERATIONS = 200

@@ -1,0 +1,1 @@
+"""The algorithms: text and arrays in, arrays out. No HTTP, SQL or settings."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import LANES, Floats, Ints
+from core.compute.arrays import LANES, Floats, Ints
+from core.compute.jit import kernel
+from core.compute.simd import lane_of, lane_sum, lanes_above, load, lowest_bit, pointer, splat
 from core.corpus import Corpus
-from core.jit import kernel
-from core.simd import lane_of, lane_sum, lanes_above, load, lowest_bit, pointer, splat
 from core.topics import Topics
 
 SUPPORTING_WORDS = 5

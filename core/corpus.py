@@ -1,17 +1,16 @@
 """Documents as word ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Ints, offsets_of
-from core.jit import kernel
-from core.samples import evenly_spaced
-from core.simd import lowest_bit
+from core.compute.arrays import Bools, Ints, offsets_of
+from core.compute.jit import kernel
+from core.compute.samples import evenly_spaced
+from core.compute.simd import lowest_bit
 
 
 @dataclass(frozen=True)
@@ -21,14 +20,6 @@ class Corpus:
     words: NDArray[np.int32]
     offsets: NDArray[np.int64]
     vocabulary_size: int
-
-    @classmethod
-    def from_lists(cls, documents: Sequence[Iterable[int]], vocabulary_size: int) -> "Corpus":
-        rows = [list(document) for document in documents]
-        words = np.fromiter(chain.from_iterable(rows), np.int32)
-        if len(words) and not 0 <= words.min() <= words.max() < vocabulary_size:
-            raise ValueError("A word id is outside the vocabulary.")
-        return cls(words, offsets_of(np.array([len(row) for row in rows], np.int64)), vocabulary_size)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Corpus"]) -> "Corpus":

@@ -12,9 +12,9 @@ class InputError(ValueError):
         return self.detail
 
 
-def too_many_topics(num_topics: int, usable: int, things: str) -> InputError:
+def too_many_topics(num_topics: int, usable: int, things: str, to_add: str = "documents") -> InputError:
     return InputError(
         "too_many_topics",
         f"`num_topics` is {num_topics}, but the largest usable number is {usable}: that is how many {things}. Lower it,"
-        f" or add documents{' or `features.dimensions`' if 'features' in things else ''}.",
+        f" or add {to_add}.",
     )

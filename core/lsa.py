@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.algorithm import Arrays, Prediction, Task
-from core.analysis.selection import Candidate, Criterion, Trial, column, sample_of
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.points import Points, Product, total_variance
 from core.errors import too_many_topics
 from core.features.svd import MOST_STEPS, truncated_svd
+from core.fitting.algorithm import Arrays, Prediction, Task
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight
+from core.fitting.selection import Candidate, Criterion, Trial, column, sample_of
 from core.metrics.coherence import npmi
 from core.options import Options
-from core.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight
-from core.points import Points, Product, total_variance
 from core.progress import StopReason
 from core.shapes import Shape
 from core.topics import LEADING_WORDS, WORD_WEIGHTS

@@ -4,22 +4,22 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from core.algorithm import Arrays, Prediction, Task
-from core.analysis.selection import Candidate, Trial
-from core.analysis.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.groups import cluster_means
+from core.compute.parallel import ALONE
+from core.compute.points import Points, column_means, unit_rows
 from core.corpus import Corpus
 from core.features.factorisation import Factorisation, Weights, factorise, pruned_start
 from core.features.tfidf import inverse_document_frequency, tfidf
-from core.kmeans.lloyd import cluster_means
-from core.lda.warm_start import Clusterer
+from core.fitting.algorithm import Arrays, Prediction, Task
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight, count_words, word_model
+from core.fitting.selection import Candidate, Trial
+from core.fitting.start import Start
+from core.fitting.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
+from core.kmeans.warm_start import Clusterer
 from core.options import Count, Number, Options
-from core.parallel import ALONE
-from core.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight, count_words, word_model
-from core.points import Points, column_means, unit_rows
 from core.progress import part_of
 from core.shapes import Shape
-from core.start import Start
 from core.topics import WORD_WEIGHTS
 
 _RESTART_BUDGET, _MOST_USUAL_RESTARTS = 4_000_000, 4
@@ -96,10 +96,8 @@ class Nmf(PointAlgorithm[NmfParams]):
             def infer(documents: Corpus) -> Floats:
                 return score(tfidf(documents.bag_of_words(), idf)).theta
 
-            members = score(matrix).strongest
-            topics = word_model(
-                count_words(corpus, members, num_topics), np.full(num_topics, 1 / num_topics), components
-            )
+            word_counts = count_words(corpus, score(matrix).strongest, num_topics)
+            topics = word_model(word_counts, np.full(num_topics, 1 / num_topics), components)
             return judge(topics, infer, corpus, test)
 
         return Trial(run, len(corpus))
@@ -118,12 +116,5 @@ def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> F
         floors = floor_of(means) * ~inherited.any(axis=1, keepdims=True)
     for seed in (seed for seed in start.seeds if seed.documents.any()):
         floors[seed.topic] = floor_of(column_means(matrix[seed.documents[task.training]])[None])
-    return factorise(
-        matrix,
-        components,
-        params.iterations,
-        params.tolerance,
-        task.threads,
-        task.tick,
-        floors if floors.any() else None,
-    )
+    held = floors if floors.any() else None
+    return factorise(matrix, components, params.iterations, params.tolerance, task.threads, task.tick, held)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from core.algorithm import Algorithm
 from core.classifier.algorithm import Classifier
+from core.fitting.algorithm import Algorithm
 from core.gmm.algorithm import Gmm
 from core.kmeans.algorithm import KMeans
 from core.lda.algorithm import LdaAlgorithm

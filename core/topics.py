@@ -1,14 +1,28 @@
 """Topics as words, whichever algorithm found them."""
 
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 from scipy.sparse import csr_array
 
-from core.arrays import Floats, Ints, aligned_zeros, padded_width
+from core.compute.arrays import Floats, Ints, aligned_zeros, padded_width
+from core.options import Number, Options
 
 LEADING_WORDS = 10
 WORD_WEIGHTS = "topic_word.npy"
+
+
+Prior = Annotated[Number, Field(ge=1e-12, le=1e6)]
+"""Products of smaller priors would underflow float32."""
+
+
+class Priors(Options):
+    """Of a model whose θ and φ have Dirichlet priors."""
+
+    alpha: list[Prior] = Field(description="One for each topic, in `topic_ids` order.")
+    beta: Prior
 
 
 class Topics:

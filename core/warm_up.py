@@ -10,20 +10,20 @@ from core.analysis.bags import Bags, Postings, buckets_of
 from core.analysis.neighbours import Searchable
 from core.analysis.succession import first_ids
 from core.analysis.trends import Tally
-from core.arrays import LANES
 from core.attribution import attribute, supporting_words
-from core.config import Config
+from core.compute.arrays import LANES
+from core.compute.parallel import ALONE, Threads
 from core.lda.fit import MOST_DENSE_TOPICS
 from core.lda.model import Lda
-from core.manifest import Provenance
-from core.parallel import ALONE, Threads
-from core.preparation import prepare
+from core.model.config import Config
+from core.model.manifest import Provenance
 from core.progress import Stopwatch, unreported
 from core.registry import ALGORITHMS
 from core.text.lexicon import Lexicon
 from core.text.pipeline import Pipeline, Tokenizer
 from core.text.survey import survey_in_memory
-from core.training import train
+from core.training.preparation import prepare
+from core.training.run import train
 
 _WORDS = ["river", "flood", "storm", "vote", "party", "seat"]
 _RARER: list[dict[str, Any]] = [

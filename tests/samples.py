@@ -5,19 +5,27 @@ from scipy.optimize import linear_sum_assignment
 
 from app.demo.tour import load_briefs
 from core.analysis.succession import first_ids
-from core.config import Config
+from core.compute.arrays import offsets_of
+from core.compute.parallel import Threads
 from core.corpus import Corpus
-from core.manifest import Provenance
-from core.parallel import Threads
-from core.preparation import prepare
+from core.model.config import Config
+from core.model.manifest import Provenance
 from core.progress import Stopwatch, unreported
 from core.text.clean import join_title
 from core.text.survey import survey_in_memory
-from core.training import train
+from core.training.preparation import prepare
+from core.training.run import train
 
 BRIEFS = load_briefs()
 TEXTS = [join_title(brief["title"], brief["text"]) for brief in BRIEFS]
 LABELS = [brief["label"] for brief in BRIEFS]
+
+
+def corpus_of(documents, vocabulary_size):
+    """From lists of word ids."""
+    words = np.array([word for document in documents for word in document], np.int32)
+    assert np.isin(words, range(vocabulary_size)).all(), "Kernels check no bounds."
+    return Corpus(words, offsets_of(np.array([len(document) for document in documents], np.int64)), vocabulary_size)
 
 
 def planted(num_documents=400, length=80, num_topics=5, vocabulary_size=300, alpha=0.2, seed=0):
@@ -25,7 +33,7 @@ def planted(num_documents=400, length=80, num_topics=5, vocabulary_size=300, alp
     random = np.random.default_rng(seed)
     phi = random.dirichlet(np.full(vocabulary_size, 0.05), num_topics)
     mixtures = random.dirichlet(np.full(num_topics, alpha), num_documents) @ phi
-    return Corpus.from_lists([random.choice(vocabulary_size, length, p=row) for row in mixtures], vocabulary_size), phi
+    return corpus_of([random.choice(vocabulary_size, length, p=row) for row in mixtures], vocabulary_size), phi
 
 
 def as_tokens(corpus):

@@ -3,7 +3,41 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
+
+# From the bottom up. A folder or file imports only from the layers before its own.
+LAYERS = {
+    "core": [
+        "errors options progress shapes compute",
+        "corpus topics",
+        "attribution text",
+        "features metrics",
+        "analysis fitting",
+        "kmeans",
+        "lda gmm nmf lsa classifier",
+        "registry",
+        "model",
+        "training",
+        "warm_up",
+    ],
+    "app": [
+        "errors loading storage",
+        "files queue",
+        "settings",
+        "http logs demo",
+        "corpora web",
+        "models cluster",
+        "documents inference aliases",
+        "service topics newsroom",
+        "jobs monitoring",
+        "application",
+        "server",
+        "cli",
+    ],
+}
+HANDED_TO_EVERY_ROUTE = "app.service"
 
 
 def imports_of(path):
@@ -16,6 +50,20 @@ def imports_of(path):
 
 def imported_by(package):
     return {name.partition(".")[0] for path in (ROOT / package).rglob("*.py") for name in imports_of(path)}
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_point_down_the_layers(package):
+    heights = {name: height for height, layer in enumerate(LAYERS[package]) for name in layer.split()}
+    upward = []
+    for path in (ROOT / package).rglob("[!_]*.py"):
+        own = path.relative_to(ROOT / package).with_suffix("").parts[0]
+        assert own in heights, f"Give {package}/{own} a layer."
+        for name in imports_of(path):
+            top, part, *_ = (*name.split("."), own)
+            if top == package and part != own and f"{top}.{part}" != HANDED_TO_EVERY_ROUTE:
+                upward += [f"{path.relative_to(ROOT)} imports {name}"] if heights[part] >= heights[own] else []
+    assert not upward
 
 
 def test_no_module_imports_itself_by_any_route():

@@ -36,10 +36,8 @@ class Client:
     def __init__(
         self, url: str | None = None, api_key: str | None = None, timeout: float = 600, retries: int = 3
     ) -> None:
-        url, api_key = (
-            url or os.environ.get("TOPICDESK_URL") or DEFAULT_URL,
-            api_key or os.environ.get("TOPICDESK_API_KEY"),
-        )
+        url = url or os.environ.get("TOPICDESK_URL") or DEFAULT_URL
+        api_key = api_key or os.environ.get("TOPICDESK_API_KEY")
         self._transport = Transport(url, api_key, timeout, retries)
 
     def __enter__(self) -> Self:
@@ -113,9 +111,8 @@ class Client:
         }
         body["documents"] = None if documents is None else _listed(documents)
         given = {name: value for name, value in body.items() if value is not None}
-        model: Model = self._send(
-            "POST", "/models", given, repeatable=True, headers={"Idempotency-Key": uuid.uuid4().hex}
-        )
+        key = {"Idempotency-Key": uuid.uuid4().hex}
+        model: Model = self._send("POST", "/models", given, repeatable=True, headers=key)
         return self.wait(model) if wait else model
 
     def wait(
@@ -170,9 +167,8 @@ class Client:
 
     def infer(self, model: Named, document: Document, **options: Any) -> Inference:
         fields = {"text": document} if isinstance(document, str) else document
-        return cast(
-            Inference, self._send("POST", _path("models", model, "infer"), {**fields, **options}, repeatable=True)
-        )
+        path = _path("models", model, "infer")
+        return cast(Inference, self._send("POST", path, {**fields, **options}, repeatable=True))
 
     def infer_batch(self, model: Named, documents: Iterable[Document], **options: Any) -> list[Inference]:
         """Any number of them, in order. They are all read by one model, even if an alias moves meanwhile."""
@@ -183,9 +179,8 @@ class Client:
         return results
 
     def evaluate(self, model: Named, documents: Iterable[Document]) -> Json:
-        return cast(
-            Json, self._send("POST", _path("models", model, "evaluate"), {"documents": _listed(documents)}, True)
-        )
+        body = {"documents": _listed(documents)}
+        return cast(Json, self._send("POST", _path("models", model, "evaluate"), body, repeatable=True))
 
     def topics(self, model: Named, top_n: int = 10, relevance: float = 1) -> list[Topic]:
         return list(self.get(_path("models", model, "topics"), top_n=top_n, relevance=relevance, limit=10_000)["items"])
@@ -199,15 +194,15 @@ class Client:
     # Editorial work
 
     def edit_topic(self, model: Named, topic_id: int, **change: Any) -> Topic:
-        return cast(
-            Topic, self._send("PATCH", _path("models", model, "topics", str(topic_id)), change, repeatable=True)
-        )
+        path = _path("models", model, "topics", str(topic_id))
+        return cast(Topic, self._send("PATCH", path, change, repeatable=True))
 
     def changes(self, model: Named) -> Json:
         return cast(Json, self.get(_path("models", model, "changes")))
 
     def set_alias(self, name: str, model: Named, force: bool = False) -> Json:
-        return cast(Json, self._send("PUT", _path("aliases", name), {"model_id": _id(model), "force": force}, True))
+        body = {"model_id": _id(model), "force": force}
+        return cast(Json, self._send("PUT", _path("aliases", name), body, repeatable=True))
 
     def similar(self, model: Named, **query: Any) -> Json:
         """Give one of `text`, `document_id` and `document_ids`."""

@@ -19,6 +19,7 @@ class Upload(Changes):
     format: str
     encoding: str | None
     fields: dict[str, str]
+    parts: list[dict[str, Any]]
     num_skipped: int
     skipped: list[dict[str, str]]
     notes: list[str]

@@ -33,9 +33,13 @@ class Transport:
         if parsed.scheme not in ("http", "https") or not parsed.host:
             raise TopicdeskError("unreachable", "The service's address must look like http://127.0.0.1:8000.")
         headers = {b"Authorization": f"Bearer {api_key.strip()}".encode()} if api_key and api_key.strip() else {}
-        # A proxy from the environment could not reach this machine, and should not see its key.
+        is_local = _is_local(parsed.host)
         self.http = httpx.Client(
-            base_url=parsed, headers=headers, timeout=timeout, trust_env=not _is_local(parsed.host)
+            base_url=parsed,
+            headers=headers,
+            timeout=timeout,
+            trust_env=not is_local,  # A proxy could not reach this machine, and should not see its key.
+            verify=parsed.scheme == "https" or not is_local,  # Plain HTTP need not wait for certificates to load.
         )
         self._retries = retries
 

@@ -8,13 +8,12 @@ from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy import RowMapping, delete, func, select
 
-from app.corpora.schemas import EXAMPLE_ID
-from app.database import upsert
 from app.errors import ApiError, not_found
+from app.http.schemas import EXAMPLE_DATE, EXAMPLE_ID, Page, PagingQuery, Title, example
 from app.models.store import find_model
-from app.schemas import Page, PagingQuery, Title, example
 from app.service import TheService
-from app.tables import aliases, models
+from app.storage.database import upsert
+from app.storage.tables import aliases, models
 from core.options import Options
 
 _NAME, _RESERVED = re.compile(r"\w[\w.-]{0,99}"), re.compile(r"[0-9a-f]{24}|import")
@@ -31,7 +30,7 @@ class AliasTarget(Options):
 
 
 class AliasView(BaseModel):
-    model_config = example(name="live", model_id=EXAMPLE_ID, lineage_id=EXAMPLE_ID, updated_at="2027-01-31T09:30:00Z")
+    model_config = example(name="live", model_id=EXAMPLE_ID, lineage_id=EXAMPLE_ID, updated_at=EXAMPLE_DATE)
 
     name: str
     model_id: str

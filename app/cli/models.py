@@ -28,7 +28,7 @@ def infer(
         raise typer.BadParameter("standard input is not UTF-8; convert it, as with iconv", param_hint="TEXT") from error
     with connected(local) as client:
         result = client.infer(model, text, top_k=top_k)
-    (output.print_json if as_json else output.print_inference)(result)
+    output.print_reply(result, output.print_inference, as_json)
 
 
 @commands.command("list")
@@ -38,7 +38,7 @@ def list_models(as_json: AsJson = False, local: Local = False) -> None:
 
     with connected(local) as client:
         models = list(client.models())
-    output.print_json({"items": models, "total": len(models)}) if as_json else output.print_models(models)
+    output.print_reply(models, output.print_models, as_json)
 
 
 @commands.command()
@@ -54,7 +54,7 @@ def topics(
 
     with connected(local) as client:
         found = client.topics(model, top_n, relevance)
-    output.print_json({"items": found, "total": len(found)}) if as_json else output.print_topics(found)
+    output.print_reply(found, output.print_topics, as_json)
 
 
 @commands.command()
@@ -64,7 +64,7 @@ def metrics(model: ModelName, as_json: AsJson = False, local: Local = False) -> 
 
     with connected(local) as client:
         found = client.metrics(model)
-    (output.print_json if as_json else output.print_metrics)(found)
+    output.print_reply(found, output.print_metrics, as_json)
 
 
 @commands.command()
@@ -95,7 +95,7 @@ def import_model(
 
     with connected(local) as client:
         model = client.import_model(file, name)
-    output.print_json(model) if as_json else output.show(model["id"])
+    output.print_reply(model, lambda model: output.show(model["id"]), as_json)
 
 
 @commands.command()

@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -13,6 +13,8 @@ from rich.text import Text
 
 from app.cli.session import printable
 from topicdesk.replies import Inference, Model, Topic, Upload
+
+Reply = TypeVar("Reply")
 
 _SCORES = ("heldout_perplexity", "log_likelihood", "silhouette", "wcss", "bic", "loss", "accuracy", "diversity")
 
@@ -25,8 +27,11 @@ def show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def print_json(reply: object) -> None:
-    show(json.dumps(reply))
+def print_reply(reply: Reply, for_people: Callable[[Reply], None], as_json: bool) -> None:
+    if as_json:
+        show(json.dumps({"items": reply, "total": len(reply)} if isinstance(reply, list) else reply))
+    else:
+        for_people(reply)
 
 
 def tell(message: str) -> None:
@@ -55,6 +60,16 @@ def print_topics(topics: Sequence[Topic]) -> None:
         return topic["id"], f"{topic['share']:6.1%}", topic["label"] + (f" ({state})" if state else ""), words
 
     print_table(("Topic", "Share", "Label", "Words"), map(row, sorted(topics, key=lambda topic: -topic["share"])))
+
+
+def print_trained(model: dict[str, Any]) -> None:
+    sizes = f"{_counted(len(model['topics']), 'topic')} in {_counted(model['num_documents'], 'document')}"
+    show(f"Model {model['id']}: {sizes}\n")
+    print_topics(model["topics"])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def print_models(models: Iterable[Model]) -> None:
@@ -96,7 +111,7 @@ def print_metrics(metrics: dict[str, Any]) -> None:
 
 def tell_upload(name: str, upload: Upload) -> None:
     how = [
-        upload["format"],
+        " of ".join(dict.fromkeys([upload["format"], upload["parts"][0]["format"]])),
         upload["encoding"],
         *(f"{role} from {column!r}" for role, column in upload["fields"].items()),
     ]

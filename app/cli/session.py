@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from topicdesk import Client
 
 FAILED, NO_SERVICE, NOT_FOUND, INTERRUPTED = 1, 3, 4, 130
+_HINTS = {
+    "unreachable": " Start it with `topicdesk serve`, set TOPICDESK_URL, or add --local.",
+    "unauthorized": " Set TOPICDESK_API_KEY.",
+}
+_READING_OPTION = re.compile(r"`(\w+_field|encoding|day_first|one_per_line)`")
 
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A model's id, or an alias.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's reply.")]
@@ -36,13 +41,9 @@ def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
                 url, key = stack.enter_context(private_api(child))
             yield stack.enter_context(Client(url, key, retries=1))
     except TopicdeskError as error:
-        hint = " Start it with `topicdesk serve`, set TOPICDESK_URL, or add --local." * (error.code == "unreachable")
-        hint += " Set TOPICDESK_API_KEY." * (error.status == 401)
-        print(printable(f"Error: {_in_our_terms(error.detail)}{hint} [{error.code}]"), file=sys.stderr)
-        is_missing = error.code.endswith("not_found")
-        raise typer.Exit(
-            NO_SERVICE if error.code in ("unreachable", "bad_reply") else NOT_FOUND if is_missing else FAILED
-        ) from error
+        message = f"Error: {_in_our_terms(error.detail)}{_HINTS.get(error.code, '')} [{error.code}]"
+        print(printable(message), file=sys.stderr)
+        raise typer.Exit(_exit_code(error.code)) from error
     except (OSError, ValueError) as error:
         print(printable(f"Error: {error}"), file=sys.stderr)
         raise typer.Exit(FAILED) from error
@@ -50,10 +51,14 @@ def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
         raise typer.Exit(INTERRUPTED) from error
 
 
+def _exit_code(code: str) -> int:
+    if code in ("unreachable", "bad_reply"):
+        return NO_SERVICE
+    return NOT_FOUND if code.endswith("not_found") else FAILED
+
+
 def _in_our_terms(detail: str) -> str:
-    detail = re.sub(
-        r"`(\w+_field|encoding|day_first|one_per_line)`", lambda name: f"--{name[1].replace('_', '-')}", detail
-    )
+    detail = _READING_OPTION.sub(lambda name: f"--{name[1].replace('_', '-')}", detail)
     return detail.replace("`num_topics`", "--topics").replace("GET /models.", "`topicdesk list`.")
 
 

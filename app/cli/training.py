@@ -3,7 +3,8 @@
 import json
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,7 +29,7 @@ def train(
         str | None, typer.Option(metavar="N", help="A number, several with commas, or auto (the default).")
     ] = None,
     algorithm: Annotated[
-        str | None, typer.Option(metavar="A", help="lda (the default), kmeans, gmm, nmf, lsa or classifier.")
+        str | None, typer.Option(metavar="A", help="lda (the default), or another such as kmeans, nmf or classifier.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="By default, the first file's.")] = None,
     settings: Annotated[
@@ -52,11 +53,13 @@ def train(
     from app.cli import output
 
     name = name or files[0].resolve().name.encode(errors="replace").decode()
-    request = {"name": name, "num_topics": _parse_topics(topics), "algorithm": algorithm} | _parse_settings(
-        settings or []
-    )
-    columns = {"text_field": text_field, "id_field": id_field, "title_field": title_field, "date_field": date_field}
-    reading = columns | {
+    request = {"name": name, "num_topics": _parse_topics(topics), "algorithm": algorithm}
+    request |= _parse_settings(settings or [])
+    reading = {
+        "text_field": text_field,
+        "id_field": id_field,
+        "title_field": title_field,
+        "date_field": date_field,
         "label_field": label_field,
         "encoding": encoding,
         "day_first": day_first,
@@ -66,14 +69,7 @@ def train(
         model = _train(client, files, reading, request)
         for note in model["notes"]:
             output.tell(note)
-        found = client.topics(model)
-        if as_json:
-            output.print_json(dict(model, topics=found))
-        else:
-            counts = (("topic", len(found)), ("document", model["num_documents"]))
-            sizes = " in ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts)
-            output.show(f"Model {model['id']}: {sizes}\n")
-            output.print_topics(found)
+        output.print_reply(dict(model, topics=client.topics(model)), output.print_trained, as_json)
 
 
 def _train(client: "Client", files: list[Path], reading: dict[str, Any], request: dict[str, Any]) -> "Model":
@@ -91,10 +87,7 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("uploading", total=None)
             for file in files:
-                with tempfile.TemporaryDirectory() as folder:
-                    sent = (
-                        shutil.make_archive(f"{folder}/{file.resolve().name}", "zip", file) if file.is_dir() else file
-                    )
+                with _as_one_file(file) as sent:
                     tell_upload(str(file), client.upload(corpus, sent, **reading))
             model = client.train(corpus, wait=False, **request)
 
@@ -106,8 +99,17 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
         if isinstance(error, TopicdeskError) and error.code == "unreachable" and model:
             raise TopicdeskError(error.code, f"{error.detail} Model {model['id']} will still be trained.") from error
         with suppress(TopicdeskError):
-            client.delete_model(model, corpus=True) if model else client.delete_corpus(corpus)
+            if model:
+                client.delete_model(model, corpus=True)
+            else:
+                client.delete_corpus(corpus)
         raise
+
+
+@contextmanager
+def _as_one_file(path: Path) -> Iterator[Path | str]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield shutil.make_archive(f"{folder}/{path.resolve().name}", "zip", path) if path.is_dir() else path
 
 
 def _parse_topics(written: str | None) -> int | list[int] | str | None:

@@ -20,7 +20,7 @@ from distributed.comm import CommClosedError
 from distributed.exceptions import WorkerStartTimeoutError
 
 from app.errors import ClusterError
-from core.shards import Rows
+from core.compute.shards import Rows
 
 _CONNECT_SECONDS, _CHECK_SECONDS = 20, 2
 _ADDED_AT_ONCE = 8

@@ -9,13 +9,13 @@ from sqlalchemy.exc import DBAPIError
 from xxhash import xxh3_64_hexdigest
 
 from app.corpora.snapshot import Snapshot
-from app.database import Database
 from app.errors import ApiError, ClusterError
-from core.arrays import Ints, offsets_of
-from core.manifest import PRODUCT_VERSION
-from core.parallel import ALONE
+from app.storage.database import Database
+from core.compute.arrays import Ints, offsets_of
+from core.compute.parallel import ALONE
+from core.compute.shards import Executor, Shards, shard_rows
+from core.model.manifest import PRODUCT_VERSION
 from core.progress import Progress
-from core.shards import Executor, Shards, shard_rows
 from core.text.lexicon import Lexicon
 from core.text.stream import TermStream
 from core.text.terms import TermReader
@@ -48,9 +48,8 @@ def read_on(
         for terms, digest in cluster.fetch(lambda read: (read.terms, read.digest), wave):
             renumberings.append(np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int32))
             digests.append(digest)
-    return list(numbers), Shards(handles, rows, cluster).apply(
-        _renumbered, renumberings, digests, num_terms=len(numbers)
-    )
+    shards: Shards[_Read] = Shards(handles, rows, cluster)
+    return list(numbers), shards.apply(_renumbered, renumberings, digests, num_terms=len(numbers))
 
 
 def _read(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from app.errors import ApiError
-from app.schemas import Title
+from app.http.schemas import Title
 from core.options import WITHOUT_NUL, Name, Number, Options
 from core.text.clean import join_title
 from core.text.terms import Document
@@ -16,11 +16,8 @@ _LONGEST_ID_BYTES = 2_000  # PostgreSQL cannot index much more.
 
 
 def _digits(value: Any) -> Any:
-    return (
-        str(value)
-        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < float("inf")
-        else value
-    )
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < float("inf")
+    return str(value) if is_number else value
 
 
 def _fits_an_index(text: str) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from app.corpora.snapshot import Snapshot
-from app.schemas import Paging, example
+from app.http.schemas import Paging, example
 from app.service import Service
-from core.arrays import Ints
-from core.parallel import ALONE
+from core.compute.arrays import Ints
+from core.compute.parallel import ALONE
 from core.progress import unreported
 from core.text.boilerplate import Boilerplate
 from core.text.languages import language_of

@@ -14,8 +14,8 @@ from app.corpora.schemas import Changes, CorpusView, DocumentBatch, DocumentView
 from app.corpora.uploads import Incoming, as_sent, staging
 from app.errors import ApiError, explain
 from app.files.reading import Reading, ReadOptions, Record
-from app.routing import JsonRoute, one_file_only
-from app.schemas import Page, PagingQuery
+from app.http.routing import JsonRoute, one_file_only
+from app.http.schemas import Page, PagingQuery
 from app.service import Service, TheService
 
 

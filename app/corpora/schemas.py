@@ -6,11 +6,8 @@ from pydantic import BaseModel, Field
 
 from app.corpora.documents import NewDocuments, Scalar
 from app.files.report import FileReport
-from app.schemas import Title, example
+from app.http.schemas import EXAMPLE_DATE, EXAMPLE_DOCUMENT, EXAMPLE_ID, Title, example
 from core.options import Options
-
-EXAMPLE_ID = "5f0c2a7e9b1d4c83a6e2f190"
-EXAMPLE_DOCUMENT = {"id": "story/1", "title": "Rates rise", "text": "The central bank raised interest rates."}
 
 
 class NewCorpus(Options):
@@ -27,7 +24,7 @@ class DocumentBatch(Options):
 
 
 class CorpusView(BaseModel):
-    model_config = example(id=EXAMPLE_ID, name="January", num_documents=2, created_at="2027-01-31T09:30:00Z")
+    model_config = example(id=EXAMPLE_ID, name="January", num_documents=2, created_at=EXAMPLE_DATE)
 
     id: str
     name: str | None
@@ -36,7 +33,7 @@ class CorpusView(BaseModel):
 
 
 class DocumentView(BaseModel):
-    model_config = example(**EXAMPLE_DOCUMENT, date="2027-01-31T09:30:00Z", metadata={"desk": "business"})
+    model_config = example(**EXAMPLE_DOCUMENT, date=EXAMPLE_DATE, metadata={"desk": "business"})
 
     id: str
     title: str | None = None

@@ -11,11 +11,11 @@ from xxhash import xxh3_128_hexdigest
 
 from app.corpora.documents import content_of
 from app.corpora.store import CONTENTS, find_corpus
-from app.tables import bodies, documents
-from core.parallel import Threads
+from app.storage.tables import bodies, documents
+from core.compute.parallel import Threads
+from core.compute.samples import spread_rows
+from core.compute.shards import shard_rows
 from core.progress import Progress
-from core.samples import spread_rows
-from core.shards import shard_rows
 from core.text.options import TextOptions
 from core.text.survey import LANGUAGE_SAMPLE, Reading, Survey, read_here, survey
 from core.text.terms import Document
@@ -40,8 +40,10 @@ class Snapshot:
         self.corpus_id = corpus_id
         self.revision = find_corpus(connection, corpus_id).revision
         self._chosen = [documents.c.corpus_id == corpus_id]
-        self._chosen += [] if after is None else [documents.c.revision > after]
-        self._chosen += [documents.c.position.between(*positions)] if positions else []
+        if after is not None:
+            self._chosen.append(documents.c.revision > after)
+        if positions:
+            self._chosen.append(documents.c.position.between(*positions))
         self._order = documents.c.position if after is None else documents.c.version
         heads = select(*documents.c["version", "id", "label", "position", "added_revision", "digest"])
         self.versions, self.ids, self.labels = list[int](), list[str](), list[str | None]()

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, insert, literal, select, update
 
 from app.corpora.schemas import CorpusView, DocumentView
-from app.database import new_id
 from app.errors import ApiError, not_found
-from app.schemas import Page, Paging
-from app.tables import bodies, corpora, document_topics, documents, models, removals
+from app.http.schemas import Page, Paging
+from app.storage.database import new_id
+from app.storage.tables import bodies, corpora, document_topics, documents, models, removals
 
 _WITH_BODIES = documents.join(bodies, bodies.c.version == documents.c.version)
 _WHOLE_DOCUMENTS = select(documents, bodies.c.text, bodies.c.tokens, bodies.c.vector).select_from(_WITH_BODIES)

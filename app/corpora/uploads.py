@@ -15,11 +15,11 @@ from xxhash import xxh3_64
 from app.corpora.documents import DocumentFields
 from app.corpora.schemas import Changes
 from app.corpora.store import find_corpus, forget_versions, revise
-from app.database import Database, clock, insert_many, new_id, upsert
 from app.errors import ApiError
-from app.jobs.leases import queue_following
-from app.tables import bodies, documents, uploads
-from app.tables import staged_documents as staged
+from app.queue.leases import queue_following
+from app.storage.database import Database, clock, insert_many, new_id, upsert
+from app.storage.tables import bodies, documents, uploads
+from app.storage.tables import staged_documents as staged
 from core.text.clean import visible_text
 
 _BATCH_BYTES, _BATCH_ROWS = 16_000_000, 20_000
@@ -68,9 +68,8 @@ class Upload:
                     " guessed. To overwrite such documents, name the column in `id_field`. To add them, set it to `-`.",
                 )
             _unstage(connection, and_(ours, old_digest == staged.c.digest))
-            forget_versions(
-                connection, corpus_id, revision, select(old_version).select_from(staged).where(differs).correlate(None)
-            )
+            replaced = select(old_version).select_from(staged).where(differs).correlate(None)
+            forget_versions(connection, corpus_id, revision, replaced)
 
         sources = {name: staged.c[name] for name in ("id", *_REPLACED)} | {"position": staged.c.version}
         stamps = {"corpus_id": literal(corpus_id), "revision": literal(revision), "added_revision": literal(revision)}

@@ -3,12 +3,13 @@
 import json
 import shlex
 from importlib.resources import files
-from typing import Any
 
 from app.settings import Settings
 from topicdesk import Client
+from topicdesk.replies import Model
 
 NUM_TOPICS = 6
+_NAME = "Demo"
 _ARTICLE = {"text": "The central bank raised interest rates again as inflation stayed high."}
 
 
@@ -18,12 +19,8 @@ def load_briefs() -> list[dict[str, object]]:
 
 def show_demo(url: str, settings: Settings) -> None:
     key = settings.api_key.get_secret_value() if settings.api_key else None
-    request: dict[str, Any] = {"name": "Demo", "documents": load_briefs(), "num_topics": NUM_TOPICS}
     with Client(url, key) as client:
-        earlier = (each for each in client.models() if each["name"] == request["name"] and each["status"] == "ready")
-        model = next((each for each in earlier if each["num_documents"] == len(load_briefs())), None) or client.train(
-            **request
-        )
+        model = _demo_model(client)
         path, topics, trends = f"/models/{model['id']}", client.topics(model, top_n=8), client.trends(model)
     moves = {topic["id"]: f"  ({topic['direction']})" for topic in trends["topics"] if topic["direction"] != "steady"}
 
@@ -41,3 +38,12 @@ def show_demo(url: str, settings: Settings) -> None:
         f"\nThe workbench: {url}/#{path}",
     ]
     print("\n".join(lines), flush=True)
+
+
+def _demo_model(client: Client) -> Model:
+    """That of an earlier run, if there is one."""
+    briefs = load_briefs()
+    for model in client.models():
+        if (model["name"], model["status"], model["num_documents"]) == (_NAME, "ready", len(briefs)):
+            return model
+    return client.train(documents=briefs, num_topics=NUM_TOPICS, name=_NAME)

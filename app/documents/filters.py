@@ -6,21 +6,22 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, Connection, Text, cast, func, select
+from sqlalchemy import Text, cast, func, select
 
 from app.corpora.documents import Moment, parse_moment
-from app.database import is_sqlite
 from app.documents.index import DocumentIndex
 from app.documents.segments import LABEL, METADATA, UNDATED, as_microseconds, as_written
+from app.http.schemas import Paging, Title
 from app.models.cache import Served
-from app.schemas import Paging, Title
-from app.tables import bodies, documents
-from app.topics.views import position_of
-from core.arrays import Bools
+from app.storage.search import holds
+from app.storage.tables import bodies, documents
+from core.compute.arrays import Bools
 from core.options import Count, Options
 
 _MOST_CONDITIONS, _MOST_FIELDS = 100, 10
 _SEARCH_TERM = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
+_BODY = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text), "")
+_READABLE = func.coalesce(bodies.c.visible, func.coalesce(documents.c.title, "") + "\n" + _BODY)
 
 
 def through_the_day(value: Any) -> Any:
@@ -67,7 +68,7 @@ class DocumentFilter(Options):
         """For each row of the index."""
         chosen = index.alive.copy()
         if self.topic is not None:  # A page that was made for a merged topic goes on working.
-            chosen &= index.strongest(served.topics) == served.topics.owners[position_of(served, self.topic)]
+            chosen &= index.strongest(served.topics) == served.topics.owners[served.position_of(self.topic)]
         if self.since:
             chosen &= index.dates >= as_microseconds(self.since)
         if self.to:
@@ -80,7 +81,10 @@ class DocumentFilter(Options):
         if words := self._search_terms():
             holders = select(documents.c.version).join(bodies, bodies.c.version == documents.c.version)
             with index.database.read() as connection:
-                conditions = (documents.c.corpus_id == index.corpus_id, *(_holds(connection, word) for word in words))
+                conditions = (
+                    documents.c.corpus_id == index.corpus_id,
+                    *(holds(connection, _READABLE, word) for word in words),
+                )
                 chosen &= np.isin(index.versions, connection.scalars(holders.where(*conditions)).all())
         return chosen
 
@@ -90,11 +94,3 @@ class DocumentFilter(Options):
 
 class DocumentsQuery(Paging, DocumentFilter):
     model_config = ConfigDict(extra="allow")
-
-
-def _holds(connection: Connection, word: str) -> ColumnElement[bool]:
-    body = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text), "")
-    readable = func.coalesce(bodies.c.visible, func.coalesce(documents.c.title, "") + "\n" + body)
-    # SQLite's LIKE already ignores the case of ASCII, and its `lower` is ours, in Python.
-    holds = readable.contains if is_sqlite(connection) and word.isascii() else readable.icontains
-    return holds(word, autoescape=True)

@@ -12,15 +12,16 @@ import numpy as np
 from cachetools import LRUCache
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from app.database import Database
 from app.documents.segments import JOINED, Field, Segment
 from app.errors import ApiError, not_found
 from app.models.cache import Served
-from app.tables import corpora, document_topics, documents, models, removals
-from core.analysis.edits import EditedTopics
+from app.storage.database import Database
+from app.storage.tables import corpora, document_topics, documents, models, removals
 from core.analysis.neighbours import Searchable
-from core.arrays import Bools, Floats, Ints, offsets_of
+from core.compute.arrays import Bools, Floats, Ints, offsets_of
+from core.model.edits import EditedTopics
 
+PENDING = "Some documents were added or corrected a moment ago, and are left out until they have been folded in."
 _BLOCK_CELLS, _ROWS_IN_A_QUERY = 1_000_000, 1_000
 _GROWTH = 4
 """A segment is loaded again with those after it unless it is this many times larger. So there are few of them."""

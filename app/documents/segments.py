@@ -11,10 +11,10 @@ import orjson
 from cachetools import LRUCache
 from sqlalchemy import ColumnElement, Connection, Select, select
 
-from app.database import Database
-from app.tables import document_topics, documents
+from app.storage.database import Database
+from app.storage.tables import document_topics, documents
 from core.analysis.bags import Bags, Postings
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
 
 UNDATED = np.iinfo(np.int64).min
 LABEL, METADATA = "label", "metadata."
@@ -120,14 +120,12 @@ class Segment:
         values = [blank] * len(self)
         with database.read() as connection:
             for part in connection.execute(self._select(column)).partitions():
-                for row, (_, value) in zip(
-                    self.rows_of(np.array([each[0] for each in part])).tolist(), part, strict=True
-                ):
+                rows = self.rows_of(np.array([version for version, _ in part]))
+                for row, (_, value) in zip(rows.tolist(), part, strict=True):
                     values[row] = pick(value) if pick else value
         return values
 
     def _select(self, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
         query = select(documents.c.version, *columns).select_from(JOINED)
-        return query.where(document_topics.c.model_id == self._model_id, *self._own).execution_options(
-            yield_per=_ROWS_AT_ONCE
-        )
+        own = query.where(document_topics.c.model_id == self._model_id, *self._own)
+        return own.execution_options(yield_per=_ROWS_AT_ONCE)

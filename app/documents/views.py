@@ -9,11 +9,10 @@ from pydantic import BaseModel, Field
 
 from app.documents.filters import DocumentFilter
 from app.documents.index import DocumentIndex
-from app.inference.schemas import DocumentStatus
+from app.http.schemas import EXAMPLE_DATE, DocumentStatus, example
 from app.models.cache import Served
-from app.schemas import EXAMPLE_DATE, example
-from app.tables import documents
-from core.arrays import Ints
+from app.storage.tables import documents
+from core.compute.arrays import Ints
 
 _ROWS_AT_ONCE = 1_000
 

@@ -24,7 +24,9 @@ def choose_columns(table: Table, options: ReadOptions) -> dict[str, str]:
     sample = _sample(table)
     chosen = {}
     for role, wanted in options.named_fields().items():
-        if name := NO_FIELD if wanted == NO_FIELD else _find_named(table, sample, role, wanted):
+        if wanted == NO_FIELD:
+            chosen[role] = NO_FIELD
+        elif name := _find_named(table, sample, role, wanted):
             chosen[role] = name
     guessed = table.roles if table.roles is not None else _guess(sample, chosen)
     chosen |= {role: name for role, name in guessed.items() if role not in chosen and name not in chosen.values()}

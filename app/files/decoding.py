@@ -41,14 +41,14 @@ class Text:
                     # Files that were joined together carry a byte-order mark at each seam.
                     yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n").replace("\0", "")
             except UnicodeError as error:
-                raise self._wrong_encoding() from error
+                raise self._wrong_encoding(error) from error
 
     def head(self, characters: int) -> str:
         with self._open() as stream:
             try:
                 return stream.read(characters).removeprefix("\ufeff").replace("\0", "")
             except UnicodeError as error:
-                raise self._wrong_encoding() from error
+                raise self._wrong_encoding(error) from error
 
     def whole(self) -> str:
         self.source.check_parsed_size(self.source.size)
@@ -61,12 +61,15 @@ class Text:
             detail = f"The encoding {self.encoding!r} is not known. Use a name such as utf-8, cp1252 or gb18030."
             raise ApiError(422, "unknown_encoding", detail) from error
 
-    def _wrong_encoding(self) -> ApiError:
+    def _wrong_encoding(self, error: UnicodeError) -> ApiError:
+        place = ""
+        if isinstance(error, UnicodeDecodeError) and error.start:
+            place = f", as after {error.object[: error.start].decode(self.encoding, 'ignore')[-40:]!r}"
         return ApiError(
             422,
             "wrong_encoding",
-            f"{self.source.name} is not valid {self.encoding} throughout. "
-            "Give its real encoding in `encoding`, or save it again as UTF-8.",
+            f"{self.source.name} is not valid {self.encoding} throughout{place}. "
+            "Mend it there, give its real encoding in `encoding`, or save it again as UTF-8.",
         )
 
 
@@ -77,6 +80,8 @@ def as_text(source: Source) -> Text | None:
     if source.options.encoding:
         return Text(source, source.options.encoding)
     sample = _sample(source)
+    if _is_damaged_utf8(sample):
+        return Text(source, "utf-8")  # Reading it names the damage. Any other encoding would garble every story.
     found = chardet.detect(
         sample,
         max_bytes=_SAMPLE_BYTES,
@@ -87,6 +92,13 @@ def as_text(source: Source) -> Text | None:
     if found["encoding"] is None:
         return None
     return Text(source, found["encoding"], is_doubtful=found["confidence"] < _DOUBTFUL_BELOW)
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    """Older encodings form few valid characters by chance."""
+    text = sample.decode(errors="replace")
+    broken = text.count("\ufffd")
+    return 0 < 3 * broken <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _sample(source: Source) -> bytes:

@@ -45,11 +45,8 @@ def find_header(top: Top, options: ReadOptions) -> Header:
     for index, (number, cells) in enumerate(top[:_HEADER_WITHIN]):
         known = _known_names(cells, wanted)
         # Above a header there is only a title or export details, and few of those rows are as wide as it is.
-        if (
-            not known
-            or _filled(cells) < usual_width / 2
-            or sum(_filled(row) >= _filled(cells) for _, row in top[:index]) > 3
-        ):
+        as_wide_above = sum(_filled(row) >= _filled(cells) for _, row in top[:index])
+        if not known or _filled(cells) < usual_width / 2 or as_wide_above > 3:
             continue
         # One known word may as well be a value, such as the label "review". So two signs out of three are needed.
         is_sure = known > 1 or _names_longest_column(cells, [row for _, row in top[index + 1 :]])
@@ -57,7 +54,8 @@ def find_header(top: Top, options: ReadOptions) -> Header:
             headers.append(Header(number, cells, known))
     if headers:
         return max(headers, key=lambda header: (header.known_names, _filled(header.cells)))
-    index, (number, cells) = next(row for row in enumerate(top) if _filled(row[1][1]) >= usual_width)
+    index = next(index for index, (_, cells) in enumerate(top) if _filled(cells) >= usual_width)
+    number, cells = top[index]
     if _is_made_of_names(cells) and not _resembles_data(cells, [below for _, below in top[index + 1 :]]):
         return Header(number, cells)
     return Header(0, [""] * max(len(cells) for _, cells in top))

@@ -9,11 +9,11 @@ from app.inference.results import read_vectors
 from app.inference.schemas import Evaluation
 from app.models.cache import Served
 from app.settings import Settings
+from core.compute.parallel import Threads
 from core.metrics.classification import label_scores
 from core.metrics.external import external_scores
 from core.metrics.held_out import Completion
 from core.metrics.report import NO_LABELS
-from core.parallel import Threads
 
 
 def evaluate(served: Served, documents: Sequence[DocumentFields], settings: Settings, threads: Threads) -> Evaluation:
@@ -24,9 +24,8 @@ def evaluate(served: Served, documents: Sequence[DocumentFields], settings: Sett
         completion, no_perplexity = model.complete(corpus, threads), "no document has two known words"
     labels, strongest = [document.label for document in documents], np.full(len(documents), -1)
     if any(labels):
-        strongest = served.topics.strongest(
-            model.predict(corpus, threads, read_vectors(model, documents, settings, threads))
-        )
+        vectors = read_vectors(model, documents, settings, threads)
+        strongest = served.topics.strongest(model.predict(corpus, threads, vectors))
     external, accuracy, per_label = external_scores(labels, strongest), None, None
     if model.algorithm.learns_labels and any(labels):
         merged: dict[str | None, str] = {

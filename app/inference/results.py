@@ -12,11 +12,11 @@ from app.inference.schemas import InferOptions
 from app.models.cache import Served
 from app.models.vectors import check_given, vectors_for
 from app.settings import Settings
-from core.arrays import Floats, offsets_of
 from core.attribution import supporting_words
+from core.compute.arrays import Floats, offsets_of
+from core.compute.parallel import ALONE, Threads, row_blocks
 from core.lda.fold_in import MOST_ITERATIONS
-from core.model import FEWEST_WORDS, Model
-from core.parallel import ALONE, Threads, row_blocks
+from core.model.inference import FEWEST_WORDS, Model
 
 _MOST_TAGS, _LEAST_TAG_WEIGHT = 5, 0.1
 _LEAST_FIRST_SHARE = 0.5
@@ -82,9 +82,21 @@ def _results(
     weights = topics.pool(prediction.theta) if has_shares or prediction.scores is None else prediction.scores
     tags = topics.ranked_shown(prediction)[:, : options.top_k or (_MOST_TAGS if has_shares else 1)].copy()
     support = supporting_words(corpus, inference.attribution, tags, model.topics, topics.owners)
-    # The strongest topic is always worth showing, but a weak one does not come first because that one is hidden.
-    strongest, takes_all = weights.max(axis=1), bool(options.top_k) or not has_shares
+    takes_all = bool(options.top_k) or not has_shares
+    strongest = weights.max(axis=1)
     least = np.minimum(strongest, -np.inf if takes_all else _LEAST_TAG_WEIGHT)
+
+    def tags_of(row: int) -> tuple[list[dict[str, Any]], str | None]:
+        """Or none, and the reason."""
+        if inference.is_thin[row]:
+            return [], _THIN
+        if inference.is_foreign[row]:
+            return [], _FOREIGN
+        own = [tag(row, rank, at) for rank, at in enumerate(tags[row].tolist()) if weights[row, at] >= least[row]]
+        # The strongest topic is always worth showing, but a weak one does not come first because that one is hidden.
+        if own and (takes_all or own[0]["weight"] >= _LEAST_FIRST_SHARE * strongest[row]):
+            return own, None
+        return [], _NO_CLEAR_TOPIC
 
     def tag(row: int, rank: int, topic: int) -> dict[str, Any]:
         words = (vocabulary[word] for word in support[row, rank].tolist() if word >= 0)
@@ -92,14 +104,7 @@ def _results(
         return {"id": ids[topic], "label": topics.labels[topic], "weight": float(weights[row, topic]), "words": shown}
 
     for row, document in enumerate(documents):
-        doubt = _THIN if inference.is_thin[row] else _FOREIGN if inference.is_foreign[row] else None
-        own = (
-            []
-            if doubt
-            else [(rank, at) for rank, at in enumerate(tags[row].tolist()) if weights[row, at] >= least[row]]
-        )
-        if not doubt and not (own and (takes_all or weights[row, own[0][1]] >= _LEAST_FIRST_SHARE * strongest[row])):
-            own, doubt = [], _NO_CLEAR_TOPIC
+        own, doubt = tags_of(row)
         result = {
             "id": document.id,
             "model_id": served.id,
@@ -107,15 +112,14 @@ def _results(
             "topic_ids": ids,
             "theta": prediction.theta[row].tolist() if has_shares else None,
             "scores": None if prediction.scores is None else prediction.scores[row].tolist(),
-            "topics": [tag(row, rank, topic) for rank, topic in own],
+            "topics": own,
             "coverage": float(inference.coverage[row]),
             "novelty": float(inference.novelty[row]),
             "notes": [note for note in (doubt, None if has_shares else NO_SHARES) if note],
         }
         if options.assignments:
             tokens = slice(offsets[row], offsets[row + 1])
-            pairs = zip(
-                corpus.words[tokens].tolist(), topics.owners[inference.attribution.topics[tokens]].tolist(), strict=True
-            )
+            owners = topics.owners[inference.attribution.topics[tokens]]
+            pairs = zip(corpus.words[tokens].tolist(), owners.tolist(), strict=True)
             result["assignments"] = [{"word": vocabulary[word], "topic": ids[topic]} for word, topic in pairs]
         yield result if prediction.placed[row] else result | _NO_KNOWN_WORDS

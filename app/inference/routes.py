@@ -8,14 +8,14 @@ from fastapi.concurrency import run_in_threadpool
 from app.corpora.documents import DocumentFields, check_lengths
 from app.corpora.schemas import DocumentBatch
 from app.errors import ApiError
+from app.http.routing import JsonRoute
 from app.inference.evaluation import evaluate
 from app.inference.results import infer
 from app.inference.schemas import BatchRequest, BatchResult, Evaluation, InferRequest, InferResult
 from app.models.cache import Served
-from app.routing import JsonRoute
 from app.service import ModelName, Service, TheModel, TheService, ready_model
+from core.compute.parallel import ALONE
 from core.lda.fold_in import FEWEST_ITERATIONS
-from core.parallel import ALONE
 
 _MOST_SHARES = 20_000_000
 """Documents × topics in one request."""

@@ -1,17 +1,12 @@
 """Requests and replies of the inference routes."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
 from app.corpora.documents import DocumentFields, NewDocuments
-from app.corpora.schemas import EXAMPLE_DOCUMENT, EXAMPLE_ID
-from app.schemas import example, example_of
+from app.http.schemas import EXAMPLE_DOCUMENT, EXAMPLE_ID, DocumentStatus, example, example_of
 from core.metrics.classification import LabelScores
 from core.metrics.external import ExternalScores
 from core.options import Count, Options
-
-DocumentStatus = Literal["ok", "no_known_words"]
 
 
 class InferOptions(Options):

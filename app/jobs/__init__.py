@@ -1,0 +1,1 @@
+"""The worker, and the child process that trains."""

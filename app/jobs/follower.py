@@ -4,13 +4,13 @@ import logging
 import threading
 from functools import partial
 
-from app.jobs import leases
-from app.jobs.leases import Lease, LeaseLostError
 from app.jobs.outcomes import RETRY_SECONDS, attempt, settle
 from app.jobs.tasks import Workshop
-from app.models.schemas import ProgressView
+from app.queue import leases
+from app.queue.leases import Lease, LeaseLostError
+from app.queue.states import ProgressView
 from app.service import Service
-from core.parallel import ALONE
+from core.compute.parallel import ALONE
 
 _IS_URGENT = partial(leases.is_urgent_following, most_documents=200, patience=0.5)
 """A larger backlog goes to the training process if that is free, since here it would slow the API."""

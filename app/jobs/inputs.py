@@ -7,14 +7,14 @@ from app.corpora.snapshot import Snapshot
 from app.models.cache import Served
 from app.models.vectors import EMBEDDING_BATCH, as_rows, check_given, load_embedder
 from app.settings import Settings
-from app.tables import document_topics
-from core.analysis.parent import Parent
-from core.arrays import Floats
-from core.capacity import check_vector_memory
-from core.config import Config
+from app.storage.tables import document_topics
+from core.compute.arrays import Floats
+from core.compute.parallel import Threads
 from core.errors import InputError
-from core.parallel import Threads
+from core.model.capacity import check_vector_memory
+from core.model.config import Config
 from core.progress import Progress
+from core.training.parent import Parent
 
 _GIVEN_BATCH = 2_000
 

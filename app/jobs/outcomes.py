@@ -3,12 +3,12 @@
 import logging
 from enum import Enum, auto
 
-from app.database import UNAVAILABLE, Database
 from app.errors import ApiError, ClusterError
-from app.jobs import leases
-from app.jobs.leases import MOST_ATTEMPTS, Lease, LeaseLostError
 from app.jobs.tasks import Workshop
-from app.models.schemas import Failure
+from app.queue import leases
+from app.queue.leases import MOST_ATTEMPTS, Lease, LeaseLostError
+from app.queue.states import Failure
+from app.storage.database import UNAVAILABLE, Database
 from core.errors import InputError
 from core.progress import Progress
 

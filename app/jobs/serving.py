@@ -7,19 +7,20 @@ It receives the settings, then a `Lease` for each job, or `STOP` while it works.
 import gc
 import sys
 import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from app.database import Database
-from app.jobs.leases import LeaseLostError
 from app.jobs.memory import release_freed_memory
 from app.jobs.outcomes import Outcome, attempt
 from app.jobs.tasks import Workshop
 from app.loading import finish_loading
 from app.logs import start_logging
 from app.models.cache import ModelCache
-from app.models.schemas import ProgressView
+from app.queue.leases import LeaseLostError
+from app.queue.states import ProgressView
 from app.settings import Settings
-from core.parallel import ALONE, Threads
+from app.storage.database import Database
+from core.compute.parallel import ALONE, Threads
 from core.warm_up import warm_up_training
 
 STOP = "stop"
@@ -72,10 +73,10 @@ def serve_jobs(pipe: Connection) -> None:
     finish_loading()
     pipe.send(Outcome.DONE)
     while True:
-        for _ in () if pipe.poll() else warming:  # The other algorithms, while there is nothing else to do.
-            gc.freeze()
-            if pipe.poll():
-                break
+        with suppress(StopIteration):
+            while not pipe.poll():  # The other algorithms, while there is nothing else to do.
+                next(warming)
+                gc.freeze()
         if not pipe.poll(_IDLE_SECONDS):
             release_freed_memory()
         if (message := pipe.recv()) != STOP:

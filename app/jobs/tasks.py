@@ -10,28 +10,27 @@ from sqlalchemy import delete, insert, update
 
 from app.cluster.reading import read_on
 from app.corpora.snapshot import Snapshot
-from app.database import Database, insert_many
 from app.jobs.inputs import read_parent, training_vectors
-from app.jobs.leases import Job, Lease, clear_results, fenced, finish
 from app.jobs.memory import releasing_between_stages
 from app.models.cache import ModelCache
 from app.models.chunks import chunk_rows, grouped
 from app.models.lineages import take_topic_ids
 from app.models.store import find_model, ready_values
 from app.models.vectors import EMBEDDING_BATCH, vectors_for
+from app.queue.leases import Job, Lease, clear_results, fenced, finish
 from app.settings import Settings
-from app.tables import document_topics, model_chunks, models
-from core.algorithm import Prediction
+from app.storage.database import Database, insert_many
+from app.storage.tables import document_topics, model_chunks, models
 from core.analysis.bags import Bags, packed_terms
-from core.config import Config
-from core.manifest import Provenance
-from core.model import Model
-from core.model_files import write_files
-from core.parallel import Threads
-from core.preparation import prepare
+from core.compute.parallel import Threads
+from core.compute.shards import Executor, Shards
+from core.fitting.algorithm import Prediction
+from core.model.config import Config
+from core.model.inference import Model
+from core.model.manifest import Provenance
 from core.progress import Progress, Stopwatch
-from core.shards import Executor, Shards
-from core.training import Trained, train
+from core.training.preparation import prepare
+from core.training.run import Trained, train
 
 _FOLLOW_BATCH, _MANY_TOKENS = 2_000, 10_000_000
 _NO_TOPIC = dict.fromkeys(("topic", "weight", "theta"))
@@ -86,16 +85,14 @@ class Workshop:
         trained = train(prepared, provenance, partial(self._new_topic_ids, lease), threads, progress, stopwatch)
         with stopwatch.timing("store"):
             self._store_model(lease, trained, snapshot, bags, progress)
-        results = ready_values(trained.model.manifest) | {
-            "timings": stopwatch.seconds,
-            "trained_revision": snapshot.revision,
-        }
+        results = ready_values(trained.model.manifest)
+        results |= {"timings": stopwatch.seconds, "trained_revision": snapshot.revision}
         finish(self.database, lease, snapshot.revision, **results)
 
     def _store_model(
         self, lease: Lease, trained: Trained, snapshot: Snapshot, bags: Shards[Bags], progress: Progress
     ) -> None:
-        for number, chunks in enumerate(grouped(chunk_rows(lease.model_id, write_files(trained, snapshot.ids)))):
+        for number, chunks in enumerate(grouped(chunk_rows(lease.model_id, trained.files(snapshot.ids)))):
             with fenced(self.database, lease) as connection:
                 if not number:  # An interrupted attempt may have left some.
                     clear_results(connection, lease.model_id)
@@ -125,12 +122,9 @@ class Workshop:
                 progress("following", rows.start / len(snapshot.ids))
                 found = model.infer(contents, threads, vectors_for(manifest, contents, given, self.settings, threads))
                 terms = packed_terms(model.pipeline, contents, threads)
-                pairs = zip(
-                    np.where(found.prediction.placed, found.novelty, 1).tolist(),
-                    snapshot.added_revisions[rows],
-                    strict=True,
-                )
-                novelty = [value if added > row.trained_revision else None for value, added in pairs]
+                is_new = snapshot.added_revisions[rows] > row.trained_revision
+                scores = np.where(found.prediction.placed, found.novelty, 1).tolist()
+                novelty = [score if new else None for score, new in zip(scores, is_new, strict=True)]
                 self._store(lease, model, snapshot.versions[rows], found.prediction, terms, novelty)
         finish(self.database, lease, snapshot.revision)
 
@@ -147,15 +141,11 @@ class Workshop:
         topics = prediction.strongest.tolist()
         weights = prediction.affinity.max(axis=1).tolist()
         values = prediction.theta if model.algorithm.has_shares or prediction.scores is None else prediction.scores
-        rows = [
-            {"model_id": lease.model_id, "version": versions[at], "novelty": novelty[at], "terms": terms[at]}
-            | (
-                {"topic": ids[topics[at]], "weight": weights[at], "theta": own.tobytes()}
-                if topics[at] >= 0
-                else _NO_TOPIC
-            )
-            for at, own in enumerate(values.astype("<f4"))
-        ]
+        rows = []
+        for at, own in enumerate(values.astype("<f4")):
+            row = {"model_id": lease.model_id, "version": versions[at], "novelty": novelty[at], "terms": terms[at]}
+            placing = {"topic": ids[topics[at]], "weight": weights[at], "theta": own.tobytes()}
+            rows.append(row | (placing if topics[at] >= 0 else _NO_TOPIC))
         with fenced(self.database, lease) as connection:
             if lease.job == Job.FOLLOW:  # An interrupted attempt may have stored some.
                 stored = (document_topics.c.model_id == lease.model_id, document_topics.c.version.in_(versions))

@@ -5,15 +5,15 @@ import threading
 import time
 
 from app.corpora.uploads import discard_abandoned
-from app.database import UNAVAILABLE
-from app.jobs import leases
 from app.jobs.child import Child
 from app.jobs.follower import Follower
-from app.jobs.leases import Lease
 from app.jobs.outcomes import RETRY_SECONDS, Outcome, settle
 from app.jobs.serving import STOP
-from app.models.schemas import Failure, ProgressView
+from app.queue import leases
+from app.queue.leases import Lease
+from app.queue.states import Failure, ProgressView
 from app.service import Service
+from app.storage.database import UNAVAILABLE
 
 _IDLE_SECONDS, _HEARTBEAT_SECONDS = 0.1, 0.25
 _PATIENCE_SECONDS = 3.0

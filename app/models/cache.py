@@ -1,20 +1,23 @@
 """Ready models and their edits, kept in memory between requests."""
 
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from cachetools import LRUCache
 from sqlalchemy import text
 
-from app.database import Database
-from app.glance import Glance
+from app.errors import not_found
 from app.models.chunks import load_file
 from app.models.lineages import load_edits
 from app.models.store import find_ready_model
-from core.analysis.edits import EditedTopics
-from core.model import Model
-from core.model_files import read_model
+from app.storage.database import Database
+from app.storage.glance import Glance
+from core.model.edits import EditedTopics
+from core.model.files import read_model
+from core.model.inference import Model
 
 _CURRENT = """SELECT models.id, lineages.revision FROM models JOIN lineages ON lineages.id = models.lineage_id
     WHERE models.id = coalesce((SELECT model_id FROM aliases WHERE name = :name), :name)"""
@@ -31,6 +34,19 @@ class Served:
     topics: EditedTopics
     edits_revision: int
     has_corpus: bool
+
+    def position_of(self, topic_id: int) -> int:
+        if topic_id not in self.topics.positions:
+            raise not_found("topic", topic_id, f"/models/{self.id}/topics")
+        return self.topics.positions[topic_id]
+
+    def edited_fields(self, position: int) -> dict[str, Any]:
+        """What every view of a topic shows of the editors' work."""
+        return {
+            "label": self.topics.labels[position],
+            "hidden": bool(self.topics.hidden[position]),
+            "merged_into": self.topics.merged_into(position),
+        }
 
 
 class ModelCache:
@@ -51,14 +67,11 @@ class ModelCache:
         with self._database.read() as connection:
             row = find_ready_model(connection, name)
             revision, edits = load_edits(connection, row.lineage_id)
-            if not (known := self._cached(row.id)):
-                with self._loading:  # A burst of first requests loads it once.
-                    if not (known := self._cached(row.id)):
-                        model = read_model(partial(load_file, connection, row.id))
-                        return self._keep(
-                            Served(row.id, model, EditedTopics(model, edits), revision, bool(row.corpus_id))
-                        )
-        return self._keep(Served(row.id, known.model, EditedTopics(known.model, edits), revision, bool(row.corpus_id)))
+            # A burst of first requests loads it once.
+            with nullcontext() if self._cached(row.id) else self._loading:
+                known = self._cached(row.id)
+                model = known.model if known else read_model(partial(load_file, connection, row.id))
+                return self._keep(Served(row.id, model, EditedTopics(model, edits), revision, bool(row.corpus_id)))
 
     async def peek(self, name: str) -> Served | None:
         """`get` for the event loop: None unless the model is in memory and up to date."""
@@ -85,6 +98,6 @@ class ModelCache:
 
 def _size(model: Model) -> int:
     manifest = model.manifest
-    reduced = manifest.dimensions * (manifest.dimensions != manifest.vocabulary_size)
+    reduced = 0 if manifest.dimensions == manifest.vocabulary_size else manifest.dimensions
     matrices = model.topics.word_topic.nbytes * (1 if manifest.priors else 4)
     return matrices + (_BYTES_PER_WORD + 8 * reduced) * manifest.vocabulary_size + _BYTES_FOR_FORMS

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from xxhash import xxh3_64_hexdigest
 
 from app.errors import ApiError
-from app.tables import model_chunks
+from app.storage.tables import model_chunks
 
 _CHUNK_BYTES = 4_000_000
 

@@ -5,9 +5,9 @@ from typing import Self
 from pydantic import model_validator
 from sqlalchemy import Connection, delete, insert, select, update
 
-from app.database import new_id
-from app.tables import lineages, topic_edits
-from core.analysis.edits import Edit, TopicId, merge_chain
+from app.storage.database import new_id
+from app.storage.tables import lineages, topic_edits
+from core.model.edits import Edit, TopicId, merge_chain
 from core.options import Options
 
 
@@ -21,9 +21,8 @@ class LineageFile(Options):
     def _is_sound(self) -> Self:
         if not all(0 <= topic_id < self.next_topic_id for topic_id in self.edits):
             raise ValueError("an edit names a topic that never was")
-        if any(
-            self.edits.get(merge_chain(self.edits, each)[-1], Edit()).merged_into is not None for each in self.edits
-        ):
+        ends = (merge_chain(self.edits, topic_id)[-1] for topic_id in self.edits)
+        if any(self.edits.get(end, Edit()).merged_into is not None for end in ends):
             raise ValueError("merges run in a circle")
         return self
 

@@ -9,9 +9,8 @@ from app.models.lineages import load_edits
 from app.models.schemas import ChangesView, MetricsView
 from app.models.store import find_model
 from app.service import Service
-from app.topics.views import edited_fields
-from core.analysis.edits import Edit
-from core.model_files import METRICS
+from core.model.edits import Edit
+from core.model.files import METRICS
 
 
 def edited_metrics(service: Service, served: Served) -> MetricsView:
@@ -19,7 +18,7 @@ def edited_metrics(service: Service, served: Served) -> MetricsView:
         find_model(connection, served.id)
         metrics = orjson.loads(load_file(connection, served.id, METRICS))
     for position, topic in enumerate(metrics["per_topic"]):
-        topic |= edited_fields(served, position)
+        topic |= served.edited_fields(position)
     return MetricsView.model_validate(metrics)
 
 

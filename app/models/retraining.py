@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from app.errors import ApiError, explain
 from app.models.lineages import load_edits
 from app.models.store import ModelRow
-from core.config import Config
+from core.model.config import Config
 from core.registry import ALGORITHMS
 
 
@@ -25,9 +25,8 @@ def inherit(connection: Connection, parent: ModelRow, written: dict[str, Any]) -
     defaults = {name: value for name, value in defaults.items() if not unsuitable.get(name)}
     if isinstance(defaults.get("num_topics"), int):  # A new beat must not take an old topic's place.
         names = [edit.label for edit in load_edits(connection, parent.lineage_id)[1].values()]
-        defaults["num_topics"] += _count_new(
-            written.get("seed_topics"), [*names, *(s.label for s in before.seed_topics)]
-        )
+        names += [seed.label for seed in before.seed_topics]
+        defaults["num_topics"] += _count_new(written.get("seed_topics"), names)
     merged = defaults | written
     for name in ("text", "params", "features"):
         if isinstance(written.get(name), dict):

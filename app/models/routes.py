@@ -9,13 +9,14 @@ from fastapi import APIRouter, Depends, Form, Header, Query, Response, UploadFil
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from app.http.routing import JsonRoute, one_file_only
+from app.http.schemas import Page, PagingQuery, Title, download
 from app.models import store
 from app.models.reports import edited_changes, edited_metrics
-from app.models.schemas import UNFINISHED, ChangesView, MetricsView, ModelView, NewModel, SelectionView
+from app.models.schemas import ChangesView, MetricsView, ModelView, NewModel, SelectionView
 from app.models.submission import submit
 from app.models.transfer import export_model, import_model
-from app.routing import JsonRoute, one_file_only
-from app.schemas import Page, PagingQuery, Title, download
+from app.queue.states import UNFINISHED
 from app.service import ModelName, Service, TheModel, TheService
 from core.options import Options
 

@@ -2,31 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from enum import StrEnum
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 from app.corpora.documents import NewDocuments
-from app.corpora.schemas import EXAMPLE_ID
-from app.schemas import Title, example
-from core.analysis.selection import Selection
+from app.http.schemas import EXAMPLE_DATE, EXAMPLE_ID, Title, example
+from app.queue.states import Failure, ProgressView, Status
 from core.analysis.succession import Changes
-from core.config import Config
-from core.lda.params import Priors
+from core.fitting.selection import Selection
 from core.metrics.report import Metrics, TopicDiagnostics
+from core.model.config import Config
 from core.progress import StopReason
-
-
-class Status(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    READY = "ready"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
-UNFINISHED = (Status.QUEUED, Status.RUNNING)
+from core.topics import Priors
 
 
 class NewModel(Config):
@@ -59,17 +47,6 @@ class NewModel(Config):
         return self._written
 
 
-class ProgressView(BaseModel):
-    stage: str
-    fraction: float = 0.0
-    eta_seconds: float | None = None
-
-
-class Failure(BaseModel):
-    code: str
-    detail: str
-
-
 class Timings(BaseModel):
     """Wall seconds. `fit` covers features, choosing the number of topics, initialisation and every sweep."""
 
@@ -90,7 +67,7 @@ class ModelView(BaseModel):
         progress={"stage": "queued", "fraction": 0.0},
         num_topics=20,
         config={"num_topics": 20},
-        created_at="2027-01-31T09:30:00Z",
+        created_at=EXAMPLE_DATE,
     )
 
     id: str

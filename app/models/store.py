@@ -1,20 +1,20 @@
 """Models' rows in the database."""
 
 from datetime import UTC, datetime
-from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select
 
 from app.corpora.store import delete_corpus, find_corpus
-from app.database import new_id
 from app.errors import ApiError, not_found
-from app.jobs.leases import NO_JOB, end_unready
-from app.models.schemas import UNFINISHED, ModelView, ProgressView, Status
-from app.schemas import Page, Paging
-from app.tables import aliases, documents, lineages, models
-from core.config import Config
-from core.manifest import Manifest
+from app.http.schemas import Page, Paging
+from app.models.schemas import ModelView
+from app.queue.leases import NO_JOB, end_unready
+from app.queue.states import UNFINISHED, ProgressView, Status
+from app.storage.database import new_id
+from app.storage.tables import aliases, documents, lineages, models
+from core.model.config import Config
+from core.model.manifest import Manifest
 
 ModelRow = Row[*tuple[Any, ...]]
 _STALLED = "Folding in the pending documents failed: see the worker's log. The corpus's next change tries again."
@@ -86,11 +86,11 @@ def list_models(connection: Connection, paging: Paging) -> Page[ModelView]:
 
 
 def cancel_model(connection: Connection, model_id: str) -> None:
-    model_id, status = attrgetter("id", "status")(find_model(connection, model_id, lock=True))
-    if status in UNFINISHED:
-        end_unready(connection, model_id, Status.CANCELLED)
-    elif status != Status.CANCELLED:
-        raise ApiError(409, "model_finished", f"The model is already {status}. DELETE it if it is not wanted.")
+    model = find_model(connection, model_id, lock=True)
+    if model.status in UNFINISHED:
+        end_unready(connection, model.id, Status.CANCELLED)
+    elif model.status != Status.CANCELLED:
+        raise ApiError(409, "model_finished", f"The model is already {model.status}. DELETE it if it is not wanted.")
 
 
 def delete_model(connection: Connection, model_id: str, with_corpus: bool) -> None:

@@ -11,16 +11,17 @@ from app.corpora.documents import check_lengths
 from app.corpora.store import count_distinct, count_labels, create_corpus, find_corpus, has_vectors
 from app.corpora.uploads import as_sent, staging
 from app.errors import ApiError
-from app.jobs.leases import Job, queued
 from app.models.lineages import LineageFile, create_lineage
 from app.models.retraining import inherit
-from app.models.schemas import ModelView, NewModel, ProgressView, Status
+from app.models.schemas import ModelView, NewModel
 from app.models.store import describe_model, find_model, find_ready_model, insert_model
+from app.queue.leases import Job, queued
+from app.queue.states import ProgressView, Status
 from app.service import Service
-from app.tables import models
-from core.capacity import check_labels, check_num_topics
-from core.config import Config
+from app.storage.tables import models
 from core.features.embedding import check_installed
+from core.model.capacity import check_labels, check_num_topics
+from core.model.config import Config
 
 
 def submit(service: Service, request: NewModel, key: str | None) -> ModelView:
@@ -68,7 +69,7 @@ def _queue(service: Service, request: NewModel, key: str | None, digest: str | N
             connection,
             lineage_id=parent.lineage_id if parent else create_lineage(connection, LineageFile()),
             parent_id=parent.id if parent else None,
-            name=request.name,
+            name=parent.name if parent and "name" not in request.model_fields_set else request.name,
             corpus_id=corpus_id,
             request=config.model_dump(include=set(Config.model_fields), exclude_unset=True),
             idempotency_key=key,

@@ -17,9 +17,9 @@ from app.models.lineages import LineageFile, create_lineage, read_lineage
 from app.models.schemas import ModelView
 from app.models.store import describe_model, find_model, find_ready_model, insert_model, ready_values
 from app.service import Service
-from app.tables import documents, model_chunks
-from core.model_checks import blaming, check_files
-from core.model_files import derived_phi, only_documents, read_manifest, stored_names
+from app.storage.tables import documents, model_chunks
+from core.model.checks import blaming, check_files
+from core.model.files import derived_phi, only_documents, read_manifest, stored_names
 from core.topics import WORD_WEIGHTS
 
 _LINEAGE = "edits.json"

@@ -8,10 +8,10 @@ from cachetools import LRUCache, cached
 
 from app.errors import ApiError
 from app.settings import Settings
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.parallel import Threads
 from core.features.embedding import Embedder
-from core.manifest import Manifest
-from core.parallel import Threads
+from core.model.manifest import Manifest
 from core.shapes import LARGEST
 from core.text.terms import Document
 
@@ -58,4 +58,5 @@ def check_given(rows: Floats, given: Sequence[Vector], contents: Sequence[Docume
             if vector and len(vector) == size:
                 fault = f"a number beyond ±{LARGEST:g} in its `vector`"
             detail = f"Document {name} has {fault}. With `given` features, every document needs a `vector`"
-            raise ApiError(422, "invalid_vector", f"{detail} of the same length{f', here {size:,}' * (size > 1)}.")
+            length = f"the same length, here {size:,}" if size > 1 else "the same length"
+            raise ApiError(422, "invalid_vector", f"{detail} of {length}.")

@@ -6,13 +6,13 @@ from pydantic import BaseModel, Field
 from app.corpora.documents import content_of
 from app.corpora.store import CONTENTS
 from app.documents.filters import DocumentsQuery
-from app.documents.index import DocumentIndex
+from app.documents.index import PENDING, DocumentIndex
+from app.http.schemas import example, example_of
 from app.models.cache import Served
-from app.schemas import Page, example
-from app.tables import document_topics, documents
+from app.storage.tables import document_topics, documents
 from core.analysis.bags import Bags
 from core.analysis.emerging import Group, distinctive_words, find_groups, has_precedent
-from core.parallel import ALONE
+from core.compute.parallel import ALONE
 
 MOST_DOCUMENTS = 3_000
 """The work grows with the square of this."""
@@ -35,18 +35,33 @@ class Emerging(BaseModel):
     novelty: float = Field(description="The mean. Documents like those of training average 0.5.")
 
 
-def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -> Page[Emerging]:
-    trained_on = np.isnan(index.novelty)
-    is_new = query.matches(index, served) & ~trained_on
-    found = index.fetch(index.in_order(is_new)[-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms)
+class EmergingPage(BaseModel):
+    model_config = example(items=[example_of(Emerging)], total=1, num_documents=240, notes=[])
+
+    items: list[Emerging]
+    total: int
+    num_documents: int = Field(description="The new documents that were examined.")
+    notes: list[str]
+
+
+def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -> EmergingPage:
+    trained_on = index.alive & np.isnan(index.novelty)
+    new = index.in_order(query.matches(index, served) & ~trained_on)
+    notes = [PENDING] if index.is_behind else []
+    if len(new) > MOST_DOCUMENTS:
+        notes.append(
+            f"Only the last {MOST_DOCUMENTS:,} of {len(new):,} new documents were examined. Reach the others with"
+            " `from` and `to`, or retrain."
+        )
+    found = index.fetch(new[-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms)
     found = [(row, fields) for row, fields in found if fields.terms]
-    rows, terms = np.array([row for row, _ in found], np.int64), [fields.terms for _, fields in found]
+    rows = np.array([row for row, _ in found], np.int64)
+    terms = [fields.terms for _, fields in found]
+    candidates = find_groups(Bags.from_bytes(terms), index.novelty[rows], index.searchable) if found else []
     groups = [
         group
-        for group in (find_groups(Bags.from_bytes(terms), index.novelty[rows], index.searchable) if found else [])
-        if not has_precedent(
-            [terms[at] for at in group.rows], rows[group.rows], index.searchable, index.alive & trained_on
-        )
+        for group in candidates
+        if not has_precedent([terms[at] for at in group.rows], rows[group.rows], index.searchable, trained_on)
     ]
     pipeline = served.model.pipeline
 
@@ -66,6 +81,5 @@ def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -
             novelty=group.novelty,
         )
 
-    return Page[Emerging](
-        items=list(map(describe, groups[query.offset : query.offset + query.limit])), total=len(groups)
-    )
+    items = [describe(group) for group in groups[query.offset : query.offset + query.limit]]
+    return EmergingPage(items=items, total=len(groups), num_documents=len(found), notes=notes)

@@ -7,12 +7,11 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.documents.filters import DocumentsQuery
 from app.errors import ApiError
-from app.newsroom.emerging import MOST_DOCUMENTS, Emerging, find_emerging
+from app.http.routing import JsonRoute
+from app.newsroom.emerging import MOST_DOCUMENTS, EmergingPage, find_emerging
 from app.newsroom.similar import Similar, SimilarRequest, find_similar
 from app.newsroom.trend_schemas import Trends, TrendsQuery
 from app.newsroom.trends import find_trends
-from app.routing import JsonRoute
-from app.schemas import Page
 from app.service import TheModel, TheService
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Newsroom"], route_class=JsonRoute)
@@ -29,9 +28,8 @@ def read_similar(served: TheModel, body: SimilarRequest, request: Request, servi
     "/trends", summary="Topics' shares by period or group", description=TrendsQuery.__doc__, response_model=Trends
 )
 def read_trends(served: TheModel, query: Annotated[TrendsQuery, Query()], service: TheService) -> Response:
-    return Response(
-        orjson.dumps(find_trends(service.indexes.get(served), served, query)), media_type="application/json"
-    )
+    trends = find_trends(service.indexes.get(served), served, query)
+    return Response(orjson.dumps(trends), media_type="application/json")
 
 
 @router.get(
@@ -39,5 +37,5 @@ def read_trends(served: TheModel, query: Annotated[TrendsQuery, Query()], servic
     summary="Groups of new documents that no topic explains",
     description=f"Among the last {MOST_DOCUMENTS:,} that were added since training and pass the filters.",
 )
-def read_emerging(served: TheModel, query: Annotated[DocumentsQuery, Query()], service: TheService) -> Page[Emerging]:
+def read_emerging(served: TheModel, query: Annotated[DocumentsQuery, Query()], service: TheService) -> EmergingPage:
     return find_emerging(service.indexes.get(served), served, query)

@@ -14,19 +14,18 @@ from app.documents.filters import DocumentFilter
 from app.documents.index import DocumentIndex
 from app.documents.segments import METADATA
 from app.errors import not_found
+from app.http.schemas import EXAMPLE_DATE, DocumentStatus, example
 from app.inference.results import NO_SHARES, read_vectors
-from app.inference.schemas import DocumentStatus
 from app.models.cache import Served
 from app.models.vectors import vectors_for
-from app.schemas import EXAMPLE_DATE, example
 from app.service import Service
-from app.tables import bodies, document_topics, documents
+from app.storage.tables import bodies, document_topics, documents
 from core.analysis.bags import Bags, first_unlike, packed_terms
 from core.analysis.neighbours import best_scores, overlap
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
+from core.compute.parallel import ALONE
+from core.compute.points import unit_rows
 from core.options import Count
-from core.parallel import ALONE
-from core.points import unit_rows
 from core.text.terms import Document
 
 _MOST_HISTORY, _MOST_CANDIDATES = 1_000, 3_000
@@ -90,9 +89,8 @@ def find_similar(service: Service, served: Served, request: SimilarRequest) -> S
     index, model, notes = service.indexes.get(served), served.model, list[str]()
     allowed = request.matches(index, served) & index.placed
     if request.text is not None:
-        check_lengths(
-            sent := [DocumentFields(text=request.text, vector=request.vector)], service.settings.max_document_characters
-        )
+        sent = [DocumentFields(text=request.text, vector=request.vector)]
+        check_lengths(sent, service.settings.max_document_characters)
         terms, theta = _read(served, [sent[0].content], read_vectors(model, sent, service.settings, ALONE))
     else:
         ids = list(dict.fromkeys(request.document_ids or [request.document_id or ""]))
@@ -100,19 +98,21 @@ def find_similar(service: Service, served: Served, request: SimilarRequest) -> S
         allowed[rows] = False
         if len(missing) == len(ids):
             raise not_found("document", missing[0], f"/corpora/{index.corpus_id}/documents")
-        notes += [f"Ids that are not in the corpus, and were skipped: {len(missing):,}."] * bool(missing)
+        if missing:
+            notes.append(f"Ids that are not in the corpus, and were skipped: {len(missing):,}.")
 
     if not terms:
         notes.append("`theta` is null: the model knows none of the query's words.")
         return Similar(status="no_known_words", items=[], total=0, topic_ids=served.topics.ids, theta=None, notes=notes)
-    notes += ["`items` is empty: stories are compared by their words, and the query has none."] * (not any(terms))
+    if not any(terms):
+        notes.append("`items` is empty: stories are compared by their words, and the query has none.")
     profile = theta.mean(axis=0, dtype=np.float64)
     profile /= profile.sum()
-    items = _neighbours(
-        index, served, terms, profile, index.searchable.cosines(Bags.from_bytes(terms)) * allowed, request.limit
-    )
+    cosines = index.searchable.cosines(Bags.from_bytes(terms)) * allowed
+    items = _neighbours(index, served, terms, profile, cosines, request.limit)
     shown = profile.tolist() if model.algorithm.has_shares else None
-    notes += [NO_SHARES] * (shown is None)
+    if shown is None:
+        notes.append(NO_SHARES)
     return Similar(status="ok", items=items, total=len(items), topic_ids=served.topics.ids, theta=shown, notes=notes)
 
 
@@ -130,13 +130,12 @@ def _look_up(
     """As `_read`, and then their rows in the index, and the ids that are unknown."""
     with service.database.read() as connection:
         known = select(documents.c.id, documents.c.version).where(documents.c.corpus_id == index.corpus_id)
-        versions = {name: version for name, version in connection.execute(known.where(documents.c.id.in_(ids)))}  # noqa: C416
+        versions = dict(connection.execute(known.where(documents.c.id.in_(ids))).all())
         rows = index.rows_of(list(versions.values()))
         # A story that was saved a moment ago may not have been folded in yet.
-        pending = documents.c.version.in_(list(compress(versions.values(), rows < 0)))
-        fresh = (
-            connection.execute(CONTENTS.add_columns(bodies.c.vector).where(pending)).all() if (rows < 0).any() else []
-        )
+        pending = list(compress(versions.values(), rows < 0))
+        unread = CONTENTS.add_columns(bodies.c.vector).where(documents.c.version.in_(pending))
+        fresh = connection.execute(unread).all() if pending else []
     rows = rows[rows >= 0]
     found = index.fetch(rows[index.placed[rows]], document_topics.c.terms)
     terms = [fields.terms for _, fields in found]

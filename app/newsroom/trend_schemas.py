@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from app.documents.filters import DocumentFilter, through_the_day
+from app.http.schemas import example
 from app.newsroom.periods import Period
-from app.schemas import example
 
 
 class TrendsQuery(DocumentFilter):

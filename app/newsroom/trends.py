@@ -12,18 +12,17 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from app.documents.index import DocumentIndex
+from app.documents.index import PENDING, DocumentIndex
 from app.documents.segments import UNDATED, as_microseconds, as_moment
 from app.errors import ApiError
 from app.models.cache import Served
 from app.newsroom.periods import Period, period_starts
 from app.newsroom.trend_schemas import TrendsQuery
-from app.topics.views import position_of
 from core.analysis.trends import METHOD, Tally
-from core.arrays import Ints
+from core.compute.arrays import Ints
 
 _MOST_POINTS, _MOST_BUCKETS = 500_000, 20_000
-_PENDING = "Some documents were added or corrected a moment ago, and are left out until they have been folded in."
+_WITHOUT_SHARES = "This model has no θ, so a document counts wholly for its strongest topic."
 _DIRECTIONS = {1: "rising", -1: "fading", 0: "steady"}
 
 
@@ -38,7 +37,7 @@ class _Part:
 def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dict[str, Any]:
     """`Trends` as plain data, since there can be a great many points."""
     topics, period = served.topics, query.period or (None if query.by else "week")
-    shown = np.flatnonzero(topics.shown) if query.topic is None else topics.owners[[position_of(served, query.topic)]]
+    shown = np.flatnonzero(topics.shown) if query.topic is None else topics.owners[[served.position_of(query.topic)]]
     chosen = query.model_copy(update={"topic": None}).matches(index, served)
     groups, group_of = _groups(index, query.by)
     needs = {
@@ -46,7 +45,7 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         "no date": (index.dates != UNDATED) | (not period),
         f"no `{query.by}`": group_of >= 0,
     }
-    notes = [_PENDING] * index.is_behind
+    notes = [PENDING] if index.is_behind else []
     for lack, has in needs.items():
         if left_out := np.count_nonzero(chosen & ~has):
             notes.append(f"Documents that are left out for having {lack}: {left_out:,}.")
@@ -95,9 +94,7 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         "rising": [topics.ids[at] for at in shown if directions[at] > 0],
         "fading": [topics.ids[at] for at in shown if directions[at] < 0],
         "num_documents": len(rows),
-        "method": METHOD
-        + " This model has no θ, so a document counts wholly for its strongest topic."
-        * (not served.model.algorithm.has_shares),
+        "method": METHOD if served.model.algorithm.has_shares else f"{METHOD} {_WITHOUT_SHARES}",
         "notes": notes,
     }
 

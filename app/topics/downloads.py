@@ -14,9 +14,10 @@ from app.documents.filters import DocumentFilter
 from app.documents.index import DocumentIndex
 from app.documents.views import describe_documents, matching_rows
 from app.models.cache import Served
-from app.tables import documents
+from app.storage.tables import documents
 from app.topics.schemas import WordChoice
 from app.topics.views import describe_topic
+from core.compute.arrays import Ints
 
 Format = Literal["csv", "jsonl"]
 MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson"}
@@ -50,19 +51,21 @@ def download_documents(index: DocumentIndex, served: Served, kind: Format, wante
         if kind == "jsonl":
             yield from _json_lines(each | {"topic_label": labels.get(each["topic"])} for each in fields)
             return
-        parts = (
-            index.fetch(rows[at : at + _ROWS_AT_ONCE], documents.c.metadata)
-            for at in range(0, len(rows), _ROWS_AT_ONCE)
-        )
-        keys = sorted({key for part in parts for _, each in part for key in each.metadata or ()})[
-            :_MOST_METADATA_COLUMNS
-        ]
+        keys = _metadata_keys(index, rows)
         column = "theta" if served.model.algorithm.has_shares else "score"
         header = ["id", "title", "date", "label", "status", "topic", "topic_label"]
         header += [f"{column}_{topic_id}" for topic_id in labels] + [f"metadata.{key}" for key in keys]
         yield from _csv(header, (_document_row(document, labels, keys) for document in fields))
 
     return _stream(pieces(), served.id, "documents", kind)
+
+
+def _metadata_keys(index: DocumentIndex, rows: Ints) -> list[str]:
+    keys: set[str] = set()
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        for _, fields in index.fetch(rows[start : start + _ROWS_AT_ONCE], documents.c.metadata):
+            keys.update(fields.metadata or ())
+    return sorted(keys)[:_MOST_METADATA_COLUMNS]
 
 
 def _document_row(document: dict[str, Any], labels: dict[int, str], keys: list[str]) -> list[Any]:

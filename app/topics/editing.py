@@ -5,13 +5,12 @@ from app.models.cache import Served
 from app.models.lineages import load_edits, save_edit
 from app.models.store import find_model
 from app.service import Service
-from app.topics.views import position_of
-from core.analysis.edits import Edit, merge_chain
+from core.model.edits import Edit, merge_chain
 
 
 def edit_topic(service: Service, served: Served, topic_id: int, change: Edit) -> None:
     """Fields that `change` leaves out stay as they are."""
-    position_of(served, topic_id)
+    served.position_of(topic_id)
     with service.database.write() as connection:
         lineage_id = find_model(connection, served.id, lock=True).lineage_id
         edits = load_edits(connection, lineage_id, lock=True)[1]

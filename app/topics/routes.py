@@ -7,13 +7,13 @@ from fastapi.responses import StreamingResponse
 
 from app.documents.filters import DocumentFilter, DocumentsQuery
 from app.documents.views import DocumentTopics, describe_documents, matching_rows
+from app.http.schemas import Page, download
 from app.models.reports import edited_metrics
-from app.schemas import Page, download
 from app.service import TheModel, TheService
 from app.topics.downloads import MEDIA_TYPES, Format, download_documents, download_topics
 from app.topics.editing import edit_topic
 from app.topics.schemas import Place, TopicChange, TopicDetail, TopicsQuery, TopicView, WordChoice
-from app.topics.views import describe_topic, place_topics, position_of, representatives
+from app.topics.views import describe_topic, place_topics, representatives
 
 router = APIRouter(prefix="/models/{model_id}", tags=["Topics"])
 
@@ -28,7 +28,7 @@ def list_topics(served: TheModel, query: Annotated[TopicsQuery, Query()]) -> Pag
 def read_topic(
     served: TheModel, topic_id: int, choice: Annotated[WordChoice, Query()], service: TheService
 ) -> TopicDetail:
-    position = position_of(served, topic_id)
+    position = served.position_of(topic_id)
     return TopicDetail(
         **dict(describe_topic(served, position, choice)),
         diagnostics=edited_metrics(service, served).per_topic[position],
@@ -39,7 +39,7 @@ def read_topic(
 @router.patch("/topics/{topic_id}", summary="Name, hide or merge a topic, for the model and all its retrains")
 def change_topic(served: TheModel, topic_id: int, change: TopicChange, service: TheService) -> TopicView:
     edit_topic(service, served, topic_id, change)
-    return describe_topic(service.models.get(served.id), position_of(served, topic_id), WordChoice())
+    return describe_topic(service.models.get(served.id), served.position_of(topic_id), WordChoice())
 
 
 @router.get("/map", summary="Topics on a plane, near each other where their words are alike")

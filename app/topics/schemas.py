@@ -4,10 +4,10 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from app.http.schemas import EXAMPLE_DATE, Paging, example, example_of
 from app.models.schemas import EditedDiagnostics
-from app.schemas import EXAMPLE_DATE, Paging, example, example_of
-from core.analysis.edits import Edit
 from core.analysis.junk import Junk
+from core.model.edits import Edit
 from core.options import Options
 
 

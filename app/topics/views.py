@@ -1,38 +1,21 @@
 """A model's topics, as callers see them."""
 
-from typing import Any
-
 import numpy as np
 from sqlalchemy import select
 
-from app.corpora.documents import content_of
 from app.documents.index import DocumentIndex
-from app.errors import not_found
 from app.models.cache import Served
-from app.tables import bodies, document_topics, documents
+from app.storage.database import Database
+from app.storage.tables import bodies, document_topics, documents
 from app.topics.schemas import Place, Representative, TopicView, Word, WordChoice
 from core.analysis.bags import Bags, first_unlike
 from core.analysis.layout import lay_out, topic_similarities
+from core.text.clean import visible_text
 
 _REPRESENTATIVES, _CANDIDATES = 10, (40, 1_000)
 _MOST_OVERLAP = 0.5
 """Representative documents share less than this of their terms."""
 _EXCERPT_CHARACTERS, _NEAREST = 240, 4
-
-
-def position_of(served: Served, topic_id: int) -> int:
-    if topic_id not in served.topics.positions:
-        raise not_found("topic", topic_id, f"/models/{served.id}/topics")
-    return served.topics.positions[topic_id]
-
-
-def edited_fields(served: Served, position: int) -> dict[str, Any]:
-    topics = served.topics
-    return {
-        "label": topics.labels[position],
-        "hidden": bool(topics.hidden[position]),
-        "merged_into": topics.merged_into(position),
-    }
 
 
 def describe_topic(served: Served, position: int, choice: WordChoice) -> TopicView:
@@ -46,7 +29,7 @@ def describe_topic(served: Served, position: int, choice: WordChoice) -> TopicVi
 
     return TopicView(
         id=topics.ids[position],
-        **edited_fields(served, position),
+        **served.edited_fields(position),
         share=topics.shares[position],
         hidden_words=topics.edits[position].hidden_words or [],
         junk=model.manifest.junk[position],
@@ -82,16 +65,18 @@ def representatives(index: DocumentIndex, served: Served, position: int) -> list
         if len(chosen) == _REPRESENTATIVES or count >= len(rows):
             break
     weights = dict(zip(rows[best[:count]].tolist(), shares[best[:count]].tolist(), strict=True))
-    with index.database.read() as connection:
-        wanted = bodies.c.version.in_([found[at][1].version for at in chosen])
-        texts = {
-            version: " ".join(tokens or str(content_of(None, text, None)).split())[:_EXCERPT_CHARACTERS]
-            for version, text, tokens in connection.execute(
-                select(*bodies.c["version", "text", "tokens"]).where(wanted)
-            )
-        }
+    texts = _excerpts(index.database, [found[at][1].version for at in chosen])
     return [
         Representative(**fields._asdict(), weight=weights[row], excerpt=texts[fields.version])
         for row, fields in map(found.__getitem__, chosen)
         if fields.version in texts
     ]
+
+
+def _excerpts(database: Database, versions: list[int]) -> dict[int, str]:
+    query = select(*bodies.c["version", "text", "tokens"]).where(bodies.c.version.in_(versions))
+    with database.read() as connection:
+        return {
+            version: " ".join(tokens or visible_text(text or "").split())[:_EXCERPT_CHARACTERS]
+            for version, text, tokens in connection.execute(query)
+        }

@@ -8,7 +8,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import Scope
 
-ASSETS = "/static/"
+from app.http.guard import ASSETS
+
 _FOLDER = Path(__file__).parent / "static"
 _PAGES = {"/": "index.html", "/docs": "docs.html"}
 _HEADERS = {

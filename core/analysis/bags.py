@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats, Ints, offsets_of
+from core.compute.arrays import Bools, Floats, Ints, offsets_of
+from core.compute.parallel import Threads
+from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.features.tfidf import tfidf
-from core.parallel import Threads
-from core.shards import Shards
 from core.text.boilerplate import term_digests
 from core.text.pipeline import Pipeline
 from core.text.survey import Survey
@@ -85,9 +85,8 @@ class Bags:
         """The buckets in use, and documents × those."""
         counts = self.counts()
         buckets, columns = np.unique(counts.indices, return_inverse=True)
-        return buckets, csr_array(
-            (counts.data, columns.astype(np.int32), counts.indptr), shape=(len(self), len(buckets))
-        )
+        shape = (len(self), len(buckets))
+        return buckets, csr_array((counts.data, columns.astype(np.int32), counts.indptr), shape)
 
     def overlaps(self) -> tuple[Floats, Floats]:
         """How many distinct terms each pair shares, and how many each document has."""

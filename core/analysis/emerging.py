@@ -13,7 +13,7 @@ import scipy  # It loads a part when that is first used, which spares every star
 
 from core.analysis.bags import Bags, buckets_of
 from core.analysis.neighbours import Searchable
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
 from core.features.tfidf import tfidf
 
@@ -44,11 +44,9 @@ def find_groups(bags: Bags, novelty: Floats, corpus: Searchable) -> list[Group]:
     buckets, counts = bags.compact()
     weights = tfidf(counts, corpus.idf(buckets))
     cosines = (weights @ weights.T).toarray()
-    tree = scipy.cluster.hierarchy.linkage(
-        np.clip(1 - scipy.spatial.distance.squareform(cosines, checks=False), 0, 1), "average"
-    )
+    distances = np.clip(1 - scipy.spatial.distance.squareform(cosines, checks=False), 0, 1)
+    tree = scipy.cluster.hierarchy.linkage(distances, "average")
 
-    # For each branch: its rows, its stories (copies count once), their summed novelty, and its cohesion.
     branches = [_Branch([row], 1, float(novelty[row]), 1.0, []) for row in range(len(bags))]
     for left, right, distance, _ in tree.tolist():
         branches.append(_join(branches[int(left)], branches[int(right)], 1 - distance))
@@ -74,9 +72,8 @@ def distinctive_words(terms: Sequence[str], documents: Corpus, corpus: Searchabl
     """Those that many of these documents hold, and few others."""
     holders = Counter(documents.bag_of_words().indices.tolist())
     shared = [term for term, count in holders.most_common(50 * _WORDS) if count > 1]
-    scores = (
-        np.array([holders[term] for term in shared]) * corpus.idf(buckets_of([terms[term] for term in shared])) ** 2
-    )
+    idf = corpus.idf(buckets_of([terms[term] for term in shared]))
+    scores = np.array([holders[term] for term in shared]) * idf**2
     return [terms[shared[at]] for at in np.argsort(-scores, kind="stable")[:_WORDS]]
 
 
@@ -84,7 +81,9 @@ def distinctive_words(terms: Sequence[str], documents: Corpus, corpus: Searchabl
 class _Branch:
     rows: list[int]
     stories: int
+    """Copies count once."""
     novelty: float
+    """Summed over the stories."""
     cohesion: float
     best: list["_Branch"]
     """The groups to report from within it."""

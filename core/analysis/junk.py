@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import Floats
+from core.compute.arrays import Floats
 from core.metrics.report import TopicDiagnostics
 
 Junk = Literal["empty", "few_documents", "vague", "incoherent"]

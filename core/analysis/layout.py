@@ -4,10 +4,10 @@ import numpy as np
 import scipy  # It loads a part when that is first used, which spares every start.
 from scipy.sparse import csr_array
 
-from core.arrays import Floats, offsets_of
+from core.compute.arrays import Floats, offsets_of
+from core.compute.parallel import ALONE
+from core.compute.points import unit_rows
 from core.features.svd import truncated_svd
-from core.parallel import ALONE
-from core.points import unit_rows
 from core.topics import Topics
 
 _WORDS, _NEIGHBOURS = 100, 4
@@ -40,9 +40,8 @@ def lay_out(similarities: Floats) -> Floats:
 
     squares = np.square(wanted).astype(np.float32)
     random = np.random.default_rng(0)
-    axes = truncated_svd(
-        squares - squares.mean(axis=1, keepdims=True), 2, random, ALONE, squares.mean(axis=0) - squares.mean()
-    ).vectors
+    centred = squares - squares.mean(axis=1, keepdims=True)
+    axes = truncated_svd(centred, 2, random, ALONE, means=squares.mean(axis=0) - squares.mean()).vectors
     points = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1]))) + random.normal(0, 1e-3, (count, 2))
     for _ in range(min(_MOST_STEPS, 1 + _WORK // count**2)):
         pulls = wanted / np.maximum(scipy.spatial.distance.cdist(points, points), 1e-9)

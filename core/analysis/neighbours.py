@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from core.analysis.bags import Bags, Postings
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
 from core.features.tfidf import tfidf
 
 _WITHOUT_TOPIC = 0.25

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Ints
+from core.compute.arrays import Bools, Ints
+from core.compute.parallel import ALONE
+from core.compute.points import stacked
+from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.options import WITHOUT_NUL, Options
-from core.parallel import ALONE
-from core.points import stacked
-from core.shards import Shards
 from core.text.lexicon import Lexicon
 from core.text.terms import TermReader
 

@@ -6,9 +6,9 @@ import numpy as np
 import scipy  # It loads a part when that is first used, which spares every start.
 from pydantic import Field
 
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.points import unit_rows
 from core.options import Name, Options
-from core.points import unit_rows
 from core.topics import Topics
 
 LEAST_SIMILARITY = 0.5
@@ -92,12 +92,14 @@ def succeed(
     splits = []
     for old, old_id in enumerate(old_ids):
         heirs = [ids[new] for new in began if leaving[old, new] >= _SPLIT_SHARE and arriving[old, new] > _MAIN_SHARE]
-        if len(into := [old_id] * (old not in ended) + heirs) > 1:
+        into = heirs if old in ended else [old_id, *heirs]
+        if len(into) > 1:
             splits.append(Split(id=old_id, into=into))
     merges = []
     for new, new_id in enumerate(ids):
         absorbed = [old_ids[old] for old in ended if leaving[old, new] > _MAIN_SHARE]
-        if len(sources := [new_id] * (new in origins) + absorbed) > 1:
+        sources = [new_id, *absorbed] if new in origins else absorbed
+        if len(sources) > 1:
             merges.append(Merged(ids=sources, into=new_id))
     return ids, Changes(
         parent_id=parent_id,

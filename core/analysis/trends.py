@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from core.arrays import Floats, Ints
-from core.kmeans.lloyd import cluster_totals
+from core.compute.arrays import Floats, Ints
+from core.compute.groups import cluster_totals
+from core.compute.shards import Additive
 
 _Z = float(ndtri(0.975))
 _LEAST_CHANGE = 1.2
@@ -20,7 +21,7 @@ METHOD = (
 
 
 @dataclass(frozen=True)
-class Tally:
+class Tally(Additive):
     """Buckets × topics."""
 
     sizes: Ints
@@ -28,11 +29,6 @@ class Tally:
     sums: Floats
     squares: Floats
     counts: Ints
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.sizes + other.sizes, self.sums + other.sums, self.squares + other.squares, self.counts + other.counts
-        )
 
     @classmethod
     def of(cls, theta: Floats, strongest: Ints, buckets: Ints, num_buckets: int) -> "Tally":

@@ -6,17 +6,17 @@ It is fitted without a fifth of each label's documents, scored on those, and the
 import numpy as np
 from pydantic import Field
 
-from core.algorithm import Arrays, Prediction, Task
-from core.arrays import Bools, Floats, Ints
 from core.classifier.logistic import Regression, regress
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.points import Points, Product, squared
+from core.compute.softmax import softmax
+from core.fitting.algorithm import Arrays, Prediction, Task
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer
 from core.metrics.classification import label_scores
 from core.metrics.external import external_scores
 from core.options import Count, Number, Options
-from core.point_algorithm import PointAlgorithm, PointFit, Scorer
-from core.points import Points, Product, squared
 from core.progress import part_of
 from core.shapes import Shape
-from core.softmax import softmax
 
 COEFFICIENTS, INTERCEPTS = "coefficients.npy", "intercepts.npy"
 
@@ -59,9 +59,8 @@ class Classifier(PointAlgorithm[ClassifierParams]):
 
         def fit(rows: Bools, start: Floats, stage: int) -> Regression:
             limits = (self.params.regularization, self.params.iterations, self.params.tolerance)
-            return regress(
-                points[rows] / scale, classes[rows], start, *limits, task.threads, part_of(task.tick, stage, 2)
-            )
+            tick = part_of(task.tick, stage, 2)
+            return regress(points[rows] / scale, classes[rows], start, *limits, task.threads, tick)
 
         def as_arrays(coefficients: Floats) -> Arrays:
             return {COEFFICIENTS: coefficients[:-1] / scale, INTERCEPTS: coefficients[-1]}
@@ -80,7 +79,13 @@ class Classifier(PointAlgorithm[ClassifierParams]):
         unlabelled = np.count_nonzero(~labelled)
         notes = [f"Documents with no label, which were only predicted: {unlabelled:,}."] if unlabelled else []
         return PointFit(
-            as_arrays(final.coefficients), len(final.trace), final.stop_reason, metrics, notes, names, classes
+            arrays=as_arrays(final.coefficients),
+            iterations=len(final.trace),
+            stop_reason=final.stop_reason,
+            metrics=metrics,
+            notes=notes,
+            labels=names,
+            known_topics=classes,
         )
 
     def scorer(self, arrays: Arrays) -> Scorer:

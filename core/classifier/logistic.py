@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import scipy  # It loads a part when that is first used, which spares every start.
 
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
+from core.compute.parallel import Threads
+from core.compute.points import Points, Product, squared
+from core.compute.softmax import softmax
 from core.features.svd import transposed
-from core.parallel import Threads
-from core.points import Points, Product, squared
 from core.progress import StopReason, Tick, unreported
-from core.softmax import softmax
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,8 @@ def regress(
         errors, log_normalisers = softmax(scores)
         errors[rows, classes] -= 1
         penalty = regularization * np.square(coefficients[:-1]).sum(dtype=np.float64) / 2
-        return log_normalisers - scores[rows, classes].sum(dtype=np.float64) + penalty, pulled_back(
-            errors, coefficients
-        )
+        cross_entropy = log_normalisers - scores[rows, classes].sum(dtype=np.float64)
+        return cross_entropy + penalty, pulled_back(errors, coefficients)
 
     def curvature(vector: Floats, direction: Floats) -> Floats:
         if not np.array_equal(last.get("vector", ()), vector):

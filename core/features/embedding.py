@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64
 
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.parallel import Threads
+from core.compute.points import unit_rows
 from core.errors import InputError
-from core.parallel import Threads
-from core.points import unit_rows
 from core.text.terms import Document
 
 MOST_PIECES = 256

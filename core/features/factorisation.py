@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import LANES, Bools, Floats
+from core.compute.arrays import LANES, Bools, Floats
+from core.compute.jit import inline, kernel
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Points, Product, blocks_of, unit_rows
+from core.compute.simd import Pointer, Vector, keep_alive, lanes_above, larger, load, pointer, splat, store
 from core.features.svd import transposed, truncated_svd
-from core.jit import inline, kernel
-from core.parallel import ALONE, Threads
-from core.points import Points, Product, blocks_of, unit_rows
 from core.progress import StopReason, Tick, part_of, unreported
-from core.simd import Pointer, Vector, keep_alive, lanes_above, larger, load, pointer, splat, store
 
 _MOST_SURPLUS, _ITERATIONS_BEFORE_PRUNING = 64, 8
 _MOST_PASSES = 200

@@ -15,18 +15,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Points, Product, column_means, dense, rows_of, stacked, unit_rows
+from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.features.factorisation import Weights, factorise, pruned_start
 from core.features.options import FeatureOptions
 from core.features.svd import truncated_svd
 from core.features.tfidf import tfidf, weigh_shards
 from core.features.word2vec import word_vectors
-from core.parallel import ALONE, Threads
-from core.points import Points, Product, column_means, dense, rows_of, stacked, unit_rows
 from core.progress import Tick, part_of
 from core.shapes import Shape
-from core.shards import Shards
 
 IDF, BASIS, OFFSET = "feature_idf.npy", "feature_basis.npy", "feature_offset.npy"
 
@@ -133,9 +133,8 @@ def learn_features(
         source = corpus.apply(lambda _, own: np.nan_to_num(own), vectors)
     if options.kind != "tfidf":
         rows = corpus.within_reach(training)
-        arrays |= _learn_map(
-            options, stacked(source.collect(rows_of, rows)), partial(corpus.pick, rows), seed, threads, tick
-        )
+        known = stacked(source.collect(rows_of, rows))
+        arrays |= _learn_map(options, known, partial(corpus.pick, rows), seed, threads, tick)
     space = FeatureSpace(options, arrays)
     return space, corpus.apply(_placed, source, readable(corpus.lengths, vectors), space=space)
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats, padded_width
-from core.parallel import Threads
-from core.points import Points, Product, blocks_of, num_rows
+from core.compute.arrays import Floats, padded_width
+from core.compute.parallel import Threads
+from core.compute.points import Points, Product, blocks_of, num_rows
 
 _OVERSAMPLING = 8
 _ROUGH_STEPS, MOST_STEPS = 3, 100

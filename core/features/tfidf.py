@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.jit import kernel
+from core.compute.shards import Shards
 from core.corpus import Corpus
-from core.jit import kernel
-from core.shards import Shards
 
 
 def holders(counts: csr_array) -> Ints:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import LANES, Floats, Ints, aligned_zeros, padded
+from core.compute.arrays import LANES, Floats, Ints, aligned_zeros, padded
+from core.compute.draws import next_uniform, scramble
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads
+from core.compute.simd import Pointer, keep_alive, lane_sum, load, pointer, prefetch, splat, store
 from core.corpus import Corpus
-from core.draws import next_uniform, scramble
-from core.jit import inline, kernel
-from core.parallel import Threads
 from core.progress import Tick
-from core.simd import Pointer, keep_alive, lane_sum, load, pointer, prefetch, splat, store
 
 WINDOW, NEGATIVES = 10, 5
 _PARTS = 4
@@ -47,10 +47,9 @@ def word_vectors(corpus: Corpus, dimensions: int, random: np.random.Generator, t
         offsets, seed = corpus.offsets[edges[chunk] : edges[chunk + 1] + 1], int(random.integers(2**62))
         pairs = np.empty((_CONTEXTS * (offsets[-1] - offsets[0]), 2), np.int32)
         starts = _draw_pairs(corpus.words, offsets, parts, seed, pairs)
+        rate = _RATE * (1 - done / len(chunks))
         for shift in range(parts):
-            threads.map(
-                partial(train_block, pairs, starts, _RATE * (1 - done / len(chunks)), seed, shift), range(parts)
-            )
+            threads.map(partial(train_block, pairs, starts, rate, seed, shift), range(parts))
     return (centres + contexts)[:, :dimensions]
 
 

@@ -8,11 +8,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from core.algorithm import Arrays, Prediction, Task
-from core.analysis.selection import Candidate, Criterion, Trial, column
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Points, num_rows, total_variance
+from core.compute.softmax import softmax
 from core.errors import InputError
 from core.features.options import FeatureOptions
+from core.fitting.algorithm import Arrays, Prediction, Task
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer
+from core.fitting.selection import Candidate, Criterion, Trial, column
 from core.gmm.mixture import (
     COVARIANCE_KINDS,
     SMALLEST_VARIANCE,
@@ -28,12 +32,8 @@ from core.kmeans.lloyd import Clustering, cut, in_blocks, lloyd
 from core.kmeans.starts import STARTS, kmeans, resume
 from core.metrics import silhouette
 from core.options import Count, Number, Options
-from core.parallel import ALONE, Threads
-from core.point_algorithm import PointAlgorithm, PointFit, Scorer
-from core.points import Points, num_rows, total_variance
 from core.progress import Tick, part_of, unreported
 from core.shapes import Axis, Shape, Sizes
-from core.softmax import softmax
 
 WEIGHTS, MEANS, COVARIANCES = "component_weights.npy", "means.npy", "covariances.npy"
 MOST_FULL_DIMENSIONS = 1_024
@@ -106,7 +106,6 @@ class Gmm(PointAlgorithm[GmmParams]):
 
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
         runs = task.random().spawn(self.params.restarts)
-
         seeded = [seed.topic for seed in task.start.seeds] if task.start else []
 
         def run(number: int) -> MixtureFit:
@@ -178,13 +177,6 @@ def _fit(
         return Moments.of(parts[block], np.equal.outer(labels[block], range(count)) * 1.0, params.covariance)
 
     mixture = reduce(add, threads.map(moments, range(len(parts)))).maximise(params.covariance, regularization)
-    return expectation_maximisation(
-        parts,
-        mixture,
-        regularization,
-        params.iterations,
-        params.tolerance,
-        threads,
-        tick,
-        {k: start.centres[k] for k in seeded},
-    )
+    pinned = {topic: start.centres[topic] for topic in seeded}
+    iterations, tolerance = params.iterations, params.tolerance
+    return expectation_maximisation(parts, mixture, regularization, iterations, tolerance, threads, tick, pinned)

@@ -14,12 +14,13 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats
-from core.jit import kernel
-from core.parallel import Threads
-from core.points import Distances, Points, Product, dense, num_rows, squared
+from core.compute.arrays import Floats
+from core.compute.jit import kernel
+from core.compute.parallel import Threads
+from core.compute.points import Distances, Points, Product, dense, num_rows, squared
+from core.compute.shards import Additive
+from core.compute.softmax import softmax
 from core.progress import StopReason, Tick, unreported
-from core.softmax import softmax
 
 Covariance = Literal["full", "diag", "spherical"]
 COVARIANCE_KINDS: tuple[Covariance, ...] = ("spherical", "diag", "full")
@@ -61,16 +62,13 @@ class Mixture:
 
 
 @dataclass(frozen=True)
-class Moments:
+class Moments(Additive):
     """Sums over points, each weighted by its responsibilities."""
 
     sizes: Floats
     first: Floats
     second: Floats
     log_likelihood: float = 0.0
-
-    def __add__(self, other: "Moments") -> "Moments":
-        return Moments(*map(add, vars(self).values(), vars(other).values()))
 
     @classmethod
     def of(cls, points: Points, shares: Floats, covariance: Covariance, log_likelihood: float = 0.0) -> "Moments":
@@ -91,7 +89,7 @@ class Moments:
         centroids = self.first / sizes[:, None]
         means = np.array([(pinned or {}).get(k, centroid) for k, centroid in enumerate(centroids)])
         if covariance == "full":
-            outer = np.einsum("ki,kj->kij", *[centroids - means] * 2) - np.einsum("ki,kj->kij", centroids, centroids)
+            outer = _outer_products(centroids - means) - _outer_products(centroids)
             spreads = self.second / sizes[:, None, None] + outer + regularization * np.eye(means.shape[1])
             return Mixture(sizes / sizes.sum(), means, spreads)
         spreads = np.maximum(self.second / sizes[:, None] - np.square(centroids), 0) + np.square(centroids - means)
@@ -141,6 +139,10 @@ def expectation_maximisation(
             reason = StopReason.CONVERGED
         elif len(trace) == iterations:
             reason = StopReason.ITERATION_LIMIT
+
+
+def _outer_products(rows: Floats) -> Floats:
+    return rows[:, :, None] * rows[:, None, :]
 
 
 def _squared_lengths(rows: Floats) -> Floats:

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from core.algorithm import Arrays, Prediction, Task, points_of
-from core.analysis.selection import Candidate, Criterion, Trial, column, of_best, sample_of
-from core.arrays import Floats
+from core.compute.arrays import Floats
+from core.compute.parallel import ALONE
+from core.compute.points import Distances, Points, num_rows
 from core.features.options import FeatureOptions
+from core.fitting.algorithm import Arrays, Prediction, Task, points_of
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer
+from core.fitting.selection import Candidate, Criterion, Trial, column, of_best, sample_of
 from core.kmeans.hierarchy import Hierarchy
 from core.kmeans.starts import Init, kmeans, resume
 from core.metrics import silhouette
 from core.options import Count, Number, Options
-from core.parallel import ALONE
-from core.point_algorithm import PointAlgorithm, PointFit, Scorer
-from core.points import Distances, Points, num_rows
 from core.shapes import Shape
 
 CENTRES = "centres.npy"

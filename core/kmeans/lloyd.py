@@ -6,48 +6,29 @@ of points. The reduce adds those up and divides. Nothing else crosses between bl
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import add, attrgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats, Ints
-from core.jit import kernel
-from core.parallel import ALONE, Threads
-from core.points import Distances, Points, blocks_of, dense, num_rows
+from core.compute.arrays import Floats, Ints
+from core.compute.groups import cluster_totals
+from core.compute.jit import kernel
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Distances, Points, blocks_of, dense, num_rows
+from core.compute.shards import Additive, Shards
 from core.progress import StopReason, Tick, unreported
-from core.shards import Shards
 
 _BLOCK_VALUES = 200_000
 
 
 @dataclass(frozen=True)
-class Sums:
+class Sums(Additive):
     totals: Floats
     sizes: Ints
     wcss: float
     moved: int
-
-    def __add__(self, other: "Sums") -> "Sums":
-        return Sums(*map(add, vars(self).values(), vars(other).values()))
-
-
-def cluster_totals(points: Points, labels: Ints, count: int) -> Floats:
-    totals = np.zeros((count, points.shape[1]))
-    if isinstance(points, csr_array):
-        _add_sparse(points.indptr, points.indices, points.data, labels, totals)
-    else:
-        _add_dense(points, labels, totals)
-    return totals
-
-
-def cluster_means(points: Points, labels: Ints, count: int) -> Floats:
-    """A point labelled -1 is in no cluster."""
-    shifted = labels + 1
-    sizes = np.maximum(np.bincount(shifted, minlength=count + 1), 1)
-    means: Floats = (cluster_totals(points, shifted, count + 1) / sizes[:, None])[1:]
-    return means
 
 
 class Assignment(NamedTuple):
@@ -140,18 +121,3 @@ def _choose_nearest(distances: Floats, labels: Ints, nearest: Floats, sizes: Int
         labels[point], nearest[point] = best, least
         sizes[best] += 1
     return moved
-
-
-@kernel
-def _add_dense(points: Floats, labels: Ints, totals: Floats) -> None:
-    for point in range(len(points)):
-        target = totals[labels[point]]
-        for column in range(points.shape[1]):
-            target[column] += points[point, column]
-
-
-@kernel
-def _add_sparse(starts: Ints, columns: Ints, values: Floats, labels: Ints, totals: Floats) -> None:
-    for point in range(len(labels)):
-        for at in range(starts[point], starts[point + 1]):
-            totals[labels[point], columns[at]] += values[at]

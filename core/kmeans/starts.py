@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.kmeans.lloyd import Clustering, cluster_means, in_blocks, lloyd
-from core.parallel import ALONE, Threads
-from core.points import Distances, Points, column_means, dense, num_rows, total_variance
+from core.compute.arrays import Bools, Floats
+from core.compute.groups import cluster_means
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Distances, Points, column_means, dense, num_rows, total_variance
+from core.compute.shards import Shards
+from core.fitting.start import Start
+from core.kmeans.lloyd import Clustering, in_blocks, lloyd
 from core.progress import Tick, part_of, unreported
-from core.shards import Shards
-from core.start import Start
 
 Init = Literal["k-means++", "random"]
 
@@ -67,13 +68,12 @@ def kmeans(
     """
     blocks, least_shift = whole or in_blocks(points, count), _least_shift(points, tolerance)
     generators = random.spawn(restarts)
+    pinned = range(0 if fixed is None else len(fixed))
 
     def run(restart: int, threads: Threads = ALONE, tick: Tick = unreported) -> Clustering:
         own = generators[restart]
         centres = STARTS[init](points, count, own) if fixed is None else spread_points(points, count, own, fixed)
-        return lloyd(
-            blocks.on(threads), centres, iterations, least_shift, tick, range(0 if fixed is None else len(fixed))
-        )
+        return lloyd(blocks.on(threads), centres, iterations, least_shift, tick, pinned)
 
     best: list[Clustering] = []
     # Threads share out the runs where there are enough of them, since then they never wait for each other.

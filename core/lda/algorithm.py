@@ -5,24 +5,24 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.algorithm import Algorithm, Fit, Fitted, Prediction, Predictor, Task
-from core.analysis.selection import Candidate, Trial
-from core.analysis.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
-from core.arrays import Bools, Floats, padded_width
 from core.attribution import attribute
+from core.compute.arrays import Bools, Floats, padded_width
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import stacked
 from core.corpus import Corpus
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
+from core.fitting.algorithm import Algorithm, Fit, Fitted, Prediction, Predictor, Task
+from core.fitting.selection import Candidate, Trial
+from core.fitting.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
+from core.kmeans.warm_start import Clusterer
 from core.lda.counts import smoothed
 from core.lda.fit import MOST_DENSE_TOPICS, fit_lda, sketch_lda
 from core.lda.model import Lda, LdaJob
-from core.lda.params import LdaParams, Priors
-from core.lda.warm_start import Clusterer
+from core.lda.params import LdaParams
 from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
-from core.parallel import ALONE, Threads
-from core.points import stacked
 from core.shapes import DOC_TOPIC_COUNTS, TOPIC_WORD_COUNTS, Shape, Sizes
-from core.topics import Topics
+from core.topics import Priors, Topics
 
 WORDS_LAST, WORDS_AVERAGE = "topic_word_counts.npz", "topic_word_average.npz"
 DOCUMENTS_LAST, DOCUMENTS_AVERAGE = "doc_topic_counts.npz", "doc_topic_average.npz"
@@ -80,11 +80,18 @@ class LdaAlgorithm(Algorithm[LdaParams]):
 
         return lda.topics, predict
 
+    def word_weights(self, fitted: Fitted) -> Floats:
+        """φ in double precision, where inference reads it in single."""
+        assert fitted.priors
+        return smoothed(fitted.arrays[WORDS_AVERAGE], fitted.priors.beta)
+
     def fit(self, task: Task, num_topics: int) -> Fit:
         corpus, counted, threads = task.corpus, task.counted, task.threads
         held_out = choose_held_out(corpus.lengths * counted, task.first_copy, num_topics, task.seed)
-        test, unseen = corpus.pick(held_out), held_out.copy()
-        sampled = unseen[held_out] = test.sample(_MOST_UNSEEN_TOKENS)
+        test = corpus.pick(held_out)
+        sampled = test.sample(_MOST_UNSEEN_TOKENS)
+        unseen = held_out.copy()
+        unseen[held_out] = sampled
         completion = Completion()
         unseen_fits: Floats = np.zeros(0)
 
@@ -94,8 +101,18 @@ class LdaAlgorithm(Algorithm[LdaParams]):
                 completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
                 unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
 
-        documents = (corpus, test.vocabulary_size, counted, held_out)
-        job = LdaJob(*documents, self.params, task.start, task.seed, threads, task.progress, score_held_out)
+        job = LdaJob(
+            corpus=corpus,
+            vocabulary_size=test.vocabulary_size,
+            counted=counted,
+            held_out=held_out,
+            params=self.params,
+            start=task.start,
+            seed=task.seed,
+            threads=threads,
+            progress=task.progress,
+            score_held_out=score_held_out,
+        )
         fit = fit_lda(job, num_topics)
         task.progress("evaluating", 0.0)
         average, topic_word = fit.average.doc_topic, fit.average.topic_word
@@ -109,7 +126,12 @@ class LdaAlgorithm(Algorithm[LdaParams]):
             return Prediction(theta, theta, task.readable[rows])
 
         priors = Priors(alpha=fit.alpha.tolist(), beta=fit.beta)
-        arrays = {WORDS_LAST: fit.last.topic_word, WORDS_AVERAGE: topic_word}
+        arrays = {
+            WORDS_LAST: fit.last.topic_word,
+            WORDS_AVERAGE: topic_word,
+            DOCUMENTS_LAST: fit.last.doc_topic,
+            DOCUMENTS_AVERAGE: average,
+        }
         metrics = {
             "heldout_perplexity": completion.perplexity,
             "heldout_documents": int(held_out.sum()),
@@ -118,8 +140,16 @@ class LdaAlgorithm(Algorithm[LdaParams]):
             "priors": priors,
             "notes": [] if completion.perplexity else [_NO_PERPLEXITY],
         }
-        fitted = Fitted(arrays | {DOCUMENTS_LAST: fit.last.doc_topic, DOCUMENTS_AVERAGE: average}, priors, task.seed)
-        return Fit(fitted, predict_rows, fit.iterations, fit.stop_reason, unseen, unseen_fits, metrics, fit.notes)
+        return Fit(
+            fitted=Fitted(arrays, priors, task.seed),
+            predict_rows=predict_rows,
+            iterations=fit.iterations,
+            stop_reason=fit.stop_reason,
+            unseen=unseen,
+            unseen_fits=unseen_fits,
+            metrics=metrics,
+            notes=fit.notes,
+        )
 
     def trial(self, task: Task, most_topics: int) -> Trial:
         """By the default method and start, whatever the request's, since those need the fewest sweeps."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Floats
+from core.compute.arrays import Floats
 
 
 @dataclass(frozen=True)

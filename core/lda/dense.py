@@ -6,21 +6,22 @@ removed and redrawn together.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros, offsets_of
+from core.compute.arrays import LANES, Bools, Floats, Ints, aligned_zeros, offsets_of
+from core.compute.draws import next_uniforms, pick_each, scramble
+from core.compute.jit import inline, kernel
+from core.compute.parallel import ALONE, Threads
+from core.compute.simd import load, pointer, prefetch, splat, store
 from core.corpus import Corpus
-from core.draws import next_uniforms, pick_each, scramble
-from core.jit import inline, kernel
 from core.lda.counts import Counts
 from core.lda.layout import Layout, arrange
 from core.lda.priors import Histogram
 from core.lda.sampler import UNPLACED, BlockSampler, Tokens
-from core.parallel import ALONE, Threads
-from core.simd import load, pointer, prefetch, splat, store
 
 EXACT_BELOW = 5_000
 """Corpora with fewer tokens are sampled strictly one token after another."""
@@ -66,9 +67,8 @@ class DenseSampler(BlockSampler):
         return self._compress(*self._matrices)
 
     def histograms(self) -> tuple[Histogram, Histogram, Ints]:
-        doc_topic, word_topic = self._for_matrices.map(
-            lambda n: Histogram.of_columns(n, len(self.topics)), self._matrices
-        )
+        tally = partial(Histogram.of_columns, total=len(self.topics))
+        doc_topic, word_topic = self._for_matrices.map(tally, self._matrices)
         return doc_topic, word_topic.pooled(), self.topic_totals
 
     def add_to_sums(self) -> None:

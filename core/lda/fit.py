@@ -5,12 +5,15 @@
 3. Admit those documents, and average the counts of the last sweeps over all of them.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
+from core.compute.parallel import ALONE
 from core.corpus import Corpus
+from core.kmeans.warm_start import document_clusters
 from core.lda.counts import Counts
 from core.lda.dense import DenseSampler
 from core.lda.fold_in import PLACING_ALPHA
@@ -23,8 +26,6 @@ from core.lda.sparse import SparseSampler
 from core.lda.spread import SpreadSampler
 from core.lda.uncollapsed import UncollapsedSampler
 from core.lda.variational import fit_variational
-from core.lda.warm_start import document_clusters
-from core.parallel import ALONE
 from core.progress import Progress, StopReason, unreported
 
 MOST_DENSE_TOPICS = 256
@@ -41,15 +42,18 @@ _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
 
 
 def fit_lda(job: LdaJob, num_topics: int) -> LdaFit:
-    params, corpus, start, clusters = job.params, job.corpus, job.start, None
+    params, corpus, start = job.params, job.corpus, job.start
     alpha, beta = _first_alpha(params, num_topics), params.beta
     if start and start.alpha is not None and start.beta and params.optimize_priors:
         alpha, beta = start.alpha, start.beta
-    if wants_clusters := params.init == "warm" and not start:
+    clusters = None
+    wants_clusters = params.init == "warm" and not start
+    if wants_clusters:
         job.progress("initialising", 0.0)
         training = job.counted & ~job.held_out & (corpus.lengths > 0)
         clusters = document_clusters(corpus, training, num_topics, job.seed, job.threads)
-    fit = (fit_variational if params.method == "em" else _fit_by_sampling)(job, clusters, alpha, beta)
+    method = fit_variational if params.method == "em" else _fit_by_sampling
+    fit = method(job, clusters, alpha, beta)
     if wants_clusters and clusters is None:
         fit.notes.append("The documents were too few to cluster, so fitting began from random topics.")
     return fit
@@ -163,12 +167,13 @@ class _Chain:
 
     def run_averaging(self, sweeps: int) -> Counts:
         """The priors stay as they are, so that every sample is from one posterior."""
-        sampled = range(0, max(1, sweeps), -(-max(1, sweeps) // _MOST_SAMPLES))
-        for left in reversed(range(max(1, sweeps))):
-            if sweeps:
-                self._sweep()
+        sampled = range(0, sweeps, math.ceil(sweeps / _MOST_SAMPLES)) if sweeps else [0]
+        for left in reversed(range(sweeps)):
+            self._sweep()
             if left in sampled:
                 self.sampler.add_to_sums()
+        if not sweeps:  # The state as it stands is the one sample.
+            self.sampler.add_to_sums()
         mean = self.sampler.take_sums()
         mean.word_topic.data /= len(sampled)
         mean.doc_topic.data /= len(sampled)

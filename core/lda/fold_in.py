@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import LANES, Floats, Ints
-from core.corpus import Corpus
-from core.draws import next_uniforms, scramble
-from core.jit import inline, kernel
-from core.parallel import Threads, row_blocks
-from core.simd import (
+from core.compute.arrays import LANES, Floats, Ints
+from core.compute.draws import next_uniforms, scramble
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads, row_blocks
+from core.compute.simd import (
     Pointer,
     Vector,
     advanced,
@@ -28,6 +27,7 @@ from core.simd import (
     splat,
     store,
 )
+from core.corpus import Corpus
 
 FEWEST_ITERATIONS, MOST_ITERATIONS, _USUAL_DRAWS = 8, 24, 600
 """By default a short document gets more sweeps: its shares are noisier, and its sweeps cost little."""
@@ -83,7 +83,7 @@ def _fold_in(
     n_dk = advanced(pointer(memory), -memory.ctypes.data % 64 // 4)
     running = advanced(n_dk, width * LANES)
     expected = advanced(n_dk, 2 * width * LANES)
-    alpha = advanced(n_dk, 3 * width * LANES)
+    alpha = advanced(n_dk, 3 * width * LANES)  # For each topic α_k, and then k as a float, which spares a conversion.
     topic, zero, one = advanced(n_dk, 4 * width * LANES), splat(0.0), splat(1.0)
 
     for document in range(len(offsets) - 1):

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import LANES, Bools, Ints, offsets_of
+from core.compute.arrays import LANES, Bools, Ints, offsets_of
+from core.compute.jit import kernel
+from core.compute.parallel import balanced_edges
 from core.corpus import Corpus
-from core.jit import kernel
-from core.parallel import balanced_edges
 
 _SMALLEST_BLOCK = 20_000  # Tokens. Smaller blocks cost more to hand to a thread than to sample.
 _MOST_PARTS = 64

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.shards import Shards
 from core.corpus import Corpus
-from core.shards import Shards
-from core.start import Start
+from core.fitting.start import Start
 
 _PLACING_SHARE = 0.5
 _SETTLED_SHARE = 0.15

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats
+from core.compute.arrays import Bools, Floats
+from core.compute.parallel import Threads
+from core.compute.shards import Shards
 from core.corpus import Corpus
+from core.fitting.start import Start
 from core.lda.counts import Counts
 from core.lda.fold_in import fold_in
 from core.lda.params import LdaParams
-from core.parallel import Threads
 from core.progress import Progress, StopReason
-from core.shards import Shards
-from core.start import Start
 from core.topics import Topics
 
 

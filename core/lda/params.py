@@ -1,13 +1,11 @@
 """What a caller can say about LDA."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from core.options import Count, Number, Options
-
-Prior = Annotated[Number, Field(ge=1e-12, le=1e6)]
-"""Products of smaller priors would underflow float32."""
+from core.options import Count, Options
+from core.topics import Prior
 
 
 class LdaParams(Options):
@@ -24,8 +22,3 @@ class LdaParams(Options):
     beta: Prior = Field(0.01, description="The prior on a topic's words.")
     optimize_priors: bool = Field(True, description="Learn an asymmetric α and a symmetric β, starting from these.")
     init: Literal["warm", "random"] = Field("warm", description="`warm` starts each document in its k-means cluster.")
-
-
-class Priors(Options):
-    alpha: list[Prior] = Field(description="One for each topic, in `topic_ids` order.")
-    beta: Prior

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln
 
-from core.arrays import LANES, Floats, Ints
-from core.jit import kernel
-from core.simd import lanes_above, load, lowest_bit, pointer
+from core.compute.arrays import LANES, Floats, Ints
+from core.compute.jit import kernel
+from core.compute.simd import lanes_above, load, lowest_bit, pointer
 
 SMALLEST_ALPHA, LARGEST_ALPHA = 1e-4, 100.0
 SMALLEST_BETA, LARGEST_BETA = 1e-4, 0.25
@@ -87,14 +87,13 @@ class Evidence:
 
     def log_likelihood(self, alpha: Floats, beta: float) -> float:
         """log p(words, topics | α, β)."""
-        documents = self.doc_topic.log_gamma_gain(alpha) - self.document_lengths.log_gamma_gain(
-            alpha.sum(keepdims=True)
-        )
-        betas = np.array([beta])
+        alpha_sum, betas = alpha.sum(keepdims=True), np.array([beta])
+        documents = self.doc_topic.log_gamma_gain(alpha) - self.document_lengths.log_gamma_gain(alpha_sum)
         words = self.word_topic.log_gamma_gain(betas) - self.topic_totals.log_gamma_gain(betas * self.vocabulary_size)
         return documents + words
 
     def better_alpha(self, alpha: Floats) -> Floats:
+        """α_k ← α_k Σ_d [ψ(n_dk + α_k) − ψ(α_k)] / Σ_d [ψ(N_d + Σα) − ψ(Σα)]"""
         for _ in range(_STEPS):
             ratio = self.doc_topic.digamma_gain(alpha) / self.document_lengths.digamma_gain(alpha.sum(keepdims=True))
             alpha = np.clip(alpha * ratio, SMALLEST_ALPHA, LARGEST_ALPHA)
@@ -105,6 +104,7 @@ class Evidence:
 
 
 def better_beta(beta: float, word_topic: Histogram, topic_totals: Histogram, vocabulary_size: int) -> float:
+    """β ← β Σ_kv [ψ(n_kv + β) − ψ(β)] / (V Σ_k [ψ(n_k + Vβ) − ψ(Vβ)])"""
     betas = np.array([beta])
     for _ in range(_STEPS):
         ratio = word_topic.digamma_gain(betas) / (vocabulary_size * topic_totals.digamma_gain(betas * vocabulary_size))

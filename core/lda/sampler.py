@@ -15,12 +15,12 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints, aligned_zeros, padded_width
+from core.compute.arrays import Bools, Floats, Ints, aligned_zeros, padded_width
+from core.compute.parallel import Threads
 from core.corpus import Corpus
 from core.lda.counts import Counts
 from core.lda.loans import Loan
 from core.lda.priors import Histogram
-from core.parallel import Threads
 
 UNPLACED = 0xFFFF
 """In place of a topic, for a token that is in no count yet."""

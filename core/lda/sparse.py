@@ -13,16 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from core.arrays import LANES, Bools, Floats, Ints, aligned_zeros, offsets_of
-from core.corpus import Corpus
-from core.draws import next_uniform, pick, scramble
-from core.jit import inline, kernel
-from core.lda.counts import Counts
-from core.lda.layout import choose_parts, deal_words
-from core.lda.loans import Loan
-from core.lda.sampler import UNPLACED, BlockSampler, Tokens
-from core.parallel import Threads, balanced_edges
-from core.simd import (
+from core.compute.arrays import LANES, Bools, Floats, Ints, aligned_zeros, offsets_of
+from core.compute.draws import next_uniform, pick, scramble
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads, balanced_edges
+from core.compute.simd import (
     Pointer,
     choose,
     gather,
@@ -36,6 +31,11 @@ from core.simd import (
     splat,
     store,
 )
+from core.corpus import Corpus
+from core.lda.counts import Counts
+from core.lda.layout import choose_parts, deal_words
+from core.lda.loans import Loan
+from core.lda.sampler import UNPLACED, BlockSampler, Tokens
 
 _MOST_PARTS = 8
 """Each part is another visit to every document."""
@@ -105,9 +105,8 @@ class SparseSampler(BlockSampler):
 
     def counts(self) -> Counts:
         layout, word_topic = self.layout, self._current_lists().matrix()[self.layout.row_of_word]
-        by_document = Corpus(
-            np.minimum(self.topics, self.num_topics, dtype=np.int32), layout.rows.offsets, self.num_topics + 1
-        )
+        topics = np.minimum(self.topics, self.num_topics, dtype=np.int32)  # Unplaced tokens go to one more column.
+        by_document = Corpus(topics, layout.rows.offsets, self.num_topics + 1)
         doc_topic: Any = by_document.bag_of_words()[:, : self.num_topics].astype(np.int32)
         return Counts(word_topic - self.loan.word_topic if self.loan else word_topic, doc_topic)
 

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from core.arrays import Bools, Floats, Ints
+from core.compute.arrays import Bools, Floats, Ints
+from core.compute.parallel import ALONE
+from core.compute.points import stacked
+from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.lda.counts import Counts
 from core.lda.loans import Loan
 from core.lda.priors import Histogram
 from core.lda.sampler import BlockSampler, Sampler, Tokens
-from core.parallel import ALONE
-from core.points import stacked
-from core.shards import Shards
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import LANES, Floats, Ints, aligned_zeros
-from core.draws import next_uniform, pick, scramble
-from core.jit import kernel
+from core.compute.arrays import LANES, Floats, Ints, aligned_zeros
+from core.compute.draws import next_uniform, pick, scramble
+from core.compute.jit import kernel
+from core.compute.parallel import Threads, even_blocks
+from core.compute.simd import lane_sum, load, pointer, prefetch, splat, store
 from core.lda.dense import DenseSampler
 from core.lda.layout import Layout
 from core.lda.sampler import Tokens
-from core.parallel import Threads, even_blocks
-from core.simd import lane_sum, load, pointer, prefetch, splat, store
 
 _SMALLEST = 1e-18
 """A draw is raised to this, so that a product of two is never zero or subnormal in float32."""
@@ -54,9 +54,8 @@ class UncollapsedSampler(DenseSampler):
             sums: Floats = gammas.sum(axis=0)
             return sums
 
-        totals: Floats = np.sum(
-            self._threads.map(draw, list(zip(blocks, self._random.spawn(len(blocks)), strict=True))), axis=0
-        )
+        jobs = list(zip(blocks, self._random.spawn(len(blocks)), strict=True))
+        totals: Floats = np.sum(self._threads.map(draw, jobs), axis=0)
         return totals
 
 

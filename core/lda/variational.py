@@ -14,17 +14,17 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma, gammaln, polygamma
 
-from core.arrays import LANES, Floats, Ints, aligned_zeros, padded_width
-from core.jit import inline, kernel
-from core.kmeans.lloyd import cluster_totals
+from core.compute.arrays import LANES, Floats, Ints, aligned_zeros, padded_width
+from core.compute.groups import cluster_totals
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads, even_blocks
+from core.compute.points import Product, blocks_of
+from core.compute.simd import keep_alive, lane_sum, load, pointer, splat, store
 from core.lda.counts import Counts
 from core.lda.loans import seed_counts
 from core.lda.model import Lda, LdaFit, LdaJob
 from core.lda.priors import LARGEST_ALPHA, SMALLEST_ALPHA, Histogram, better_beta
-from core.parallel import Threads, even_blocks
-from core.points import Product, blocks_of
 from core.progress import StopReason
-from core.simd import keep_alive, lane_sum, load, pointer, splat, store
 
 _MOST_ITERATIONS = 200
 _LEVEL = 1e-3
@@ -108,17 +108,12 @@ class _Documents:
             return _infer(starts, bags.indices, bags.data, phi, alpha, theta[rows], doc_topic[rows], ratios, logs), logs
 
         bounds, logs = zip(*threads.map(infer, blocks_of(bags, 20_000)), strict=True)
-        flipped = csr_array(
-            (ratios[self._flipped.data], self._flipped.indices, self._flipped.indptr), self._flipped.shape
-        )
+        by_word = self._flipped
+        flipped = csr_array((ratios[by_word.data], by_word.indices, by_word.indptr), by_word.shape)
         expected = (Product(theta)(flipped, threads) * phi)[:, :count].astype(np.float64)
         per_token = (bound + sum(bounds)) / bags.data.sum(dtype=np.float64)
-        return (
-            doc_topic[:, :count],
-            expected,
-            float(per_token),
-            np.sum(logs, axis=0) / np.count_nonzero(np.diff(bags.indptr)),
-        )
+        mean_logs = np.sum(logs, axis=0) / np.count_nonzero(np.diff(bags.indptr))
+        return doc_topic[:, :count], expected, float(per_token), mean_logs
 
 
 def _sparse(counts: Floats) -> csr_array:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Ints, offsets_of
+from core.compute.arrays import Floats, Ints, offsets_of
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads
 from core.corpus import Corpus
-from core.jit import inline, kernel
-from core.parallel import Threads
 
 NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT = 10, 110, 2**40
 _EPSILON = 1e-12

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import entr
 
-from core.arrays import Floats, Ints
+from core.compute.arrays import Floats, Ints
 from core.options import Options
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
 from core.attribution import attribute
+from core.compute.arrays import Bools, Floats, Ints
 from core.corpus import Corpus
 from core.topics import Topics
 

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from core.arrays import Ints
+from core.compute.arrays import Ints
+from core.compute.parallel import Threads
+from core.compute.shards import LARGEST_SAMPLE
 from core.corpus import Corpus
-from core.lda.params import Priors
 from core.metrics.classification import LabelScores
 from core.metrics.coherence import C_V_WINDOW, NPMI_WINDOW, coherence
 from core.metrics.external import ExternalScores
 from core.options import Name, Options
-from core.parallel import Threads
-from core.shards import LARGEST_SAMPLE
-from core.topics import LEADING_WORDS, Topics
+from core.topics import LEADING_WORDS, Priors, Topics
 
 _COHERENCE = (
     f"Of each topic's top {LEADING_WORDS} words, on the model's own tokens (a sample beyond {LARGEST_SAMPLE:,}), as"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.arrays import Ints
-from core.parallel import Threads
-from core.points import Distances, Points, dense
+from core.compute.arrays import Ints
+from core.compute.parallel import Threads
+from core.compute.points import Distances, Points, dense
 
 MOST_POINTS = 5_000
 """The work grows with the square of the points, so beyond this many they are sampled."""

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from core.arrays import Bools, Ints, offsets_of
+from core.compute.arrays import Bools, Ints, offsets_of
+from core.compute.draws import scramble
+from core.compute.jit import kernel
+from core.compute.shards import Shards
 from core.corpus import Corpus
-from core.draws import scramble
-from core.jit import kernel
-from core.shards import Shards
 from core.text.stream import GIVEN, LINE_START, SENTENCE_START, TermStream
 
 _FEWEST_TERMS = 4

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Ints
-from core.draws import scramble
-from core.jit import inline, kernel
-from core.shards import Shards
+from core.compute.arrays import Ints
+from core.compute.draws import scramble
+from core.compute.jit import inline, kernel
+from core.compute.shards import Shards
 from core.text.stream import TermStream
 
 _BINS, _BAND = 96, 3

@@ -131,11 +131,9 @@ def _lemma(word: str, languages: tuple[str, ...]) -> str:
 def _split_entries(entries: list[str]) -> tuple[set[str], list[str]]:
     """Entries that are one form, as terms, and the others."""
     entries = [" ".join(entry.lower().split()) for entry in entries if entry.strip()]
-    forms = (
-        set(Scanner().scan(Characters.of([segmented(entry) for entry in entries])).new_forms.split())
-        if entries
-        else set()
-    )
+    if not entries:
+        return set(), []
+    forms = set(Scanner().scan(Characters.of([segmented(entry) for entry in entries])).new_forms.split())
     single = {spelling(entry) for entry in entries if entry in forms}
     return single, [entry for entry in entries if entry not in forms or HAN.search(entry)]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Bools, Ints, offsets_of
+from core.compute.arrays import Bools, Ints, offsets_of
+from core.compute.jit import kernel
+from core.compute.shards import Shards
 from core.corpus import Corpus
-from core.jit import kernel
-from core.shards import Shards
 from core.text.clean import HAN
 from core.text.stream import ADJACENT, TermStream
 

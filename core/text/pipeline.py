@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from core.arrays import Bools, Floats
+from core.compute.arrays import Bools, Floats
+from core.compute.parallel import Threads
+from core.compute.shards import Shards
 from core.corpus import Corpus
-from core.parallel import Threads
-from core.shards import Shards
 from core.text.boilerplate import term_digests, without_boilerplate
 from core.text.lexicon import Lexicon
 from core.text.options import TextOptions

@@ -12,9 +12,9 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from core.arrays import Ints, offsets_of
-from core.jit import inline, kernel
-from core.simd import Pointer, pointer
+from core.compute.arrays import Ints, offsets_of
+from core.compute.jit import inline, kernel
+from core.compute.simd import Pointer, pointer
 
 PAUSE, FULL_STOP, NEW_LINE = range(3)
 """The numbers of three forms that stand for punctuation, a sentence's end and the start of a paragraph."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Bools, Ints
+from core.compute.arrays import Bools, Ints
 from core.corpus import Corpus
 
 ADJACENT, APART, SENTENCE_START, LINE_START, GIVEN = range(5)

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Bools, Ints
-from core.parallel import Threads
-from core.samples import spread_rows
-from core.shards import Shards, shard_rows
+from core.compute.arrays import Bools, Ints
+from core.compute.parallel import Threads
+from core.compute.samples import spread_rows
+from core.compute.shards import Shards, shard_rows
 from core.text.boilerplate import Boilerplate, alike_by_boilerplate, find_boilerplate, term_digests, without_boilerplate
 from core.text.copies import find_copies
 from core.text.languages import detect_languages, stop_list

@@ -7,10 +7,10 @@ from zlib import crc32
 
 import numpy as np
 
-from core.arrays import Ints, offsets_of
+from core.compute.arrays import Ints, offsets_of
+from core.compute.jit import inline, kernel
+from core.compute.parallel import Threads, row_blocks
 from core.corpus import Corpus
-from core.jit import inline, kernel
-from core.parallel import Threads, row_blocks
 from core.text.lexicon import ALWAYS, Lexicon
 from core.text.scan import FIRST_FORM, NEW_LINE, Characters, Scan, Scanner
 from core.text.stream import APART, GIVEN, LINE_START, SENTENCE_START, TermStream
@@ -81,7 +81,7 @@ class TermReader:
         terms, masks = self._lexicon.read_all(forms)
         numbers = iter(self._numbered([term for term, mask in zip(terms, masks, strict=True) if mask != ALWAYS]))
         return [
-            mask | (next(numbers) if mask != ALWAYS else term[:1].isdigit() and crc32(term.encode()) & 0xFF) << 8
+            (_figure_digest(term) if mask == ALWAYS else next(numbers)) << 8 | mask
             for term, mask in zip(terms, masks, strict=True)
         ]
 
@@ -107,6 +107,10 @@ class TermReader:
             figures = np.insert(figures, places, 0)
             offsets += offsets_of(lengths)
         return TermStream(Corpus(terms, offsets, len(self.numbers) + 1), links, figures)
+
+
+def _figure_digest(term: str) -> int:
+    return crc32(term.encode()) & 0xFF if term[:1].isdigit() else 0
 
 
 def _blocks(documents: Sequence[Document]) -> list[Sequence[Document]]:

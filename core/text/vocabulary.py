@@ -1,14 +1,14 @@
 """Which words a model keeps."""
 
 from dataclasses import dataclass
-from operator import add
 
 import numpy as np
 
-from core.arrays import Bools, Ints
+from core.compute.arrays import Bools, Ints
+from core.compute.jit import kernel
+from core.compute.shards import Additive
 from core.corpus import Corpus
 from core.errors import InputError
-from core.jit import kernel
 from core.text.options import TextOptions
 
 _USUAL_MAX_DF = 0.7
@@ -32,7 +32,7 @@ def usual_min_df(num_documents: int, num_tokens: int) -> int:
 
 
 @dataclass(frozen=True)
-class Usage:
+class Usage(Additive):
     """Of each word. Those of parts of a corpus add up."""
 
     counts: Ints
@@ -45,9 +45,6 @@ class Usage:
         counts, documents = np.zeros((2, corpus.vocabulary_size), np.int64)
         _count(corpus.words, corpus.offsets, np.full(corpus.vocabulary_size, -1), counts, documents)
         return cls(counts, documents, int(np.count_nonzero(corpus.lengths)))
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*map(add, vars(self).values(), vars(other).values()))
 
 
 def prune(usage: Usage, protected: Bools, options: TextOptions) -> Pruning:

@@ -1,11 +1,11 @@
-import os
-import secrets
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import pytest
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import create_engine
 
-from app.tables import schema
+from app.storage.database import Database
+from app.storage.tables import schema
+from tests.api.databases import postgresql_database, postgresql_server
 from tests.api.servers import Process, Server
 from tests.samples import BRIEFS
 
@@ -13,23 +13,10 @@ from tests.samples import BRIEFS
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])
 def new_database(request, tmp_path_factory):
     """Makes an empty database, for as long as its block lasts."""
-    postgres = os.environ.get("TOPICDESK_TEST_POSTGRES")
-    if request.param == "postgresql" and not postgres:
-        pytest.skip("PostgreSQL is not tested: set TOPICDESK_TEST_POSTGRES to the URL of a server")
-
-    @contextmanager
-    def make():
-        if request.param == "sqlite":
-            yield f"sqlite:///{tmp_path_factory.mktemp('database')}/new folder/topicdesk.db"
-            return
-        name, engine = f"topicdesk_test_{secrets.token_hex(4)}", create_engine(postgres, isolation_level="AUTOCOMMIT")
-        with engine.connect() as admin:
-            admin.exec_driver_sql(f"CREATE DATABASE {name}")
-            yield make_url(postgres).set(database=name).render_as_string(hide_password=False)
-            admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-        engine.dispose()
-
-    return make
+    if request.param == "postgresql":
+        postgresql_server()
+        return postgresql_database
+    return lambda: nullcontext(f"sqlite:///{tmp_path_factory.mktemp('database')}/new folder/topicdesk.db")
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +43,14 @@ def model(api):
 def database_url(new_database):
     with new_database() as url:
         yield url
+
+
+@pytest.fixture
+def database(database_url):
+    database = Database(database_url)
+    database.migrate()
+    yield database
+    database.engine.dispose()
 
 
 @pytest.fixture

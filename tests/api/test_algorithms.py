@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
+from core.compute.parallel import Threads
 from core.errors import InputError
 from core.features.embedding import Embedder
-from core.parallel import Threads
 from core.registry import ALGORITHMS
 from tests.api.servers import eventually, problem
 from tests.api.test_models import ARTICLE

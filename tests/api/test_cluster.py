@@ -15,19 +15,19 @@ from app.cluster import executor
 from app.cluster.executor import OnDask
 from app.cluster.reading import read_on
 from app.corpora.snapshot import Snapshot
-from app.database import Database
 from app.errors import ClusterError
 from app.settings import Settings
-from core import shards
+from app.storage.database import Database
 from core.analysis.succession import first_ids
-from core.config import Config
+from core.compute import shards
+from core.compute.parallel import ALONE
 from core.corpus import Corpus
-from core.manifest import Provenance
-from core.parallel import ALONE
-from core.preparation import prepare
+from core.model.config import Config
+from core.model.manifest import Provenance
 from core.progress import Stopwatch, unreported
 from core.text.lexicon import Lexicon
-from core.training import train
+from core.training.preparation import prepare
+from core.training.run import train
 from tests.api.servers import Server, eventually, free_port
 from tests.samples import BRIEFS, sections
 

@@ -307,3 +307,9 @@ def test_a_weak_topic_does_not_become_the_tag_because_the_main_one_is_hidden(api
         [],
         [1],
     ]
+
+
+def test_a_retrain_keeps_its_parents_name_unless_it_is_given_one(api):
+    parent = api.train(BRIEFS, name="Archive")
+    requests = ({}, {"name": "Week 2"}, {"name": None})
+    assert [api.read(api.retrain(parent, **each))["name"] for each in requests] == ["Archive", "Week 2", None]

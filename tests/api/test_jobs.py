@@ -2,16 +2,13 @@ import signal
 
 import psutil
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import func, select, update
 
 from app.corpora.documents import DocumentFields
 from app.corpora.uploads import as_sent, discard_abandoned, staging
-from app.database import Database
 from app.errors import ApiError
-from app.jobs import leases
-from app.tables import bodies, model_chunks, models, schema, uploads
+from app.queue import leases
+from app.storage.tables import bodies, model_chunks, models, uploads
 from tests.api.servers import eventually, has_exited, problem
 from tests.api.test_models import ARTICLE
 from tests.samples import BRIEFS
@@ -20,26 +17,12 @@ SLOW = {"params": {"iterations": 8_000}}
 ENDLESS = {"num_topics": 150, "params": {"iterations": 100_000}}
 
 
-@pytest.fixture
-def database(database_url):
-    database = Database(database_url)
-    database.migrate()
-    yield database
-    database.engine.dispose()
-
-
 def wait_for_sampling(api, model):
     eventually(lambda: api.read(model)["progress"]["stage"] == "sampling")
 
 
 def children_of(server):
     return psutil.Process(server.process.pid).children()
-
-
-def test_migrations_give_the_declared_tables(database):
-    database.migrate()
-    with database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema) == []
 
 
 @pytest.mark.parametrize(("how", "lease_seconds"), [(signal.SIGKILL, 2), (signal.SIGTERM, 3_600)])

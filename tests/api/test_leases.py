@@ -7,14 +7,16 @@ from sqlalchemy.exc import OperationalError
 from app.corpora.documents import DocumentFields
 from app.corpora.store import delete_document
 from app.corpora.uploads import as_sent, staging
-from app.jobs import leases, outcomes
+from app.jobs import outcomes
 from app.jobs.tasks import Workshop
-from app.models.schemas import Failure, NewModel, ProgressView
+from app.models.schemas import NewModel
 from app.models.store import cancel_model, describe_model, find_model
 from app.models.submission import submit
+from app.queue import leases
+from app.queue.states import Failure, ProgressView
 from app.service import Service
 from app.settings import Settings
-from app.tables import document_topics, model_chunks
+from app.storage.tables import document_topics, model_chunks
 from core.progress import unreported
 from tests.samples import BRIEFS
 

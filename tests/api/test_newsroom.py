@@ -106,9 +106,9 @@ def test_a_new_section_emerges_with_its_words_and_more_of_the_same_does_not(api)
     known = [each for each in documents if each["id"] < "s4"]
     corpus = api.corpus(known[:300])
     model = api.train(corpus, num_topics=4)
-    assert api.read(f"{model}/emerging") == {"items": [], "total": 0}
+    assert api.read(f"{model}/emerging") == {"items": [], "total": 0, "num_documents": 0, "notes": []}
     api.add_and_wait(corpus, model, known[300:] + [each | {"metadata": {"edited": True}} for each in known[:300]])
-    assert api.read(f"{model}/emerging") == {"items": [], "total": 0}
+    assert api.read(f"{model}/emerging") == {"items": [], "total": 0, "num_documents": 100, "notes": []}
 
     api.add_and_wait(corpus, model, documents[4::6][:40] + documents[5::6][:10])
     groups = api.read(f"{model}/emerging")["items"]
@@ -116,6 +116,15 @@ def test_a_new_section_emerges_with_its_words_and_more_of_the_same_does_not(api)
     assert [word[:2] for word in groups[0]["unseen_words"]] == ["s4"] * 10
     api.add_and_wait(corpus, model, documents[4::6])
     assert api.read(api.retrain(model, num_topics="auto"))["num_topics"] == 5
+
+
+def test_emerging_says_when_it_left_new_documents_unexamined(api):
+    corpus = api.corpus([{"tokens": tokens} for tokens in sections(2)[0]])
+    model = api.train(corpus, num_topics=2)
+    api.add_and_wait(corpus, model, [{"tokens": [f"word{row}"]} for row in range(3_001)])
+    found = api.read(f"{model}/emerging")
+    assert found["num_documents"] == 3_000
+    assert "3,000 of 3,001" in found["notes"][0]
 
 
 @pytest.fixture(scope="module")

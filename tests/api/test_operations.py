@@ -7,7 +7,7 @@ import re
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.guard import PUBLIC_PATHS
+from app.http.guard import PUBLIC_PATHS
 from app.logs import _Formatter
 from tests.api.servers import Server, eventually, problem
 from tests.api.test_models import ARTICLE

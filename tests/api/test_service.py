@@ -1,18 +1,14 @@
-import asyncio
 import json
 import re
 import shlex
 import socket
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import jsonschema
 import pytest
 
-from app.database import Database
-from app.glance import Glance
-from app.guard import PUBLIC_PATHS
+from app.http.guard import PUBLIC_PATHS
 from app.settings import Settings
 from tests.api.servers import COMMAND, Server, environment, eventually, problem
 
@@ -109,17 +105,3 @@ def test_the_demo_prints_topics_and_a_line_that_works(tmp_path, launched):
 def test_every_setting_is_documented():
     documented = set(re.findall(r"^\| `TOPICDESK_(\w+)`", (ROOT / "docs/operations.md").read_text(), re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields}
-
-
-def test_a_glance_reads_what_the_engine_would(database_url):
-    options = "?options=-c%20statement_timeout%3D9s" * database_url.startswith("postgresql")
-
-    async def glance(database):
-        asker = Glance(database, "SELECT count(*), :name FROM models")
-        before = await asker.first_row(name="x")
-        asker.attach()
-        return before, await asker.first_row(name="x")
-
-    with closing(Database(database_url + options)) as database:
-        database.migrate()
-        assert asyncio.run(glance(database)) == (None, (0, "x"))

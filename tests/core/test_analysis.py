@@ -6,8 +6,8 @@ from core.analysis.bags import Bags, Postings, buckets_of, first_unlike
 from core.analysis.labels import name_topics
 from core.analysis.neighbours import Searchable, best_scores
 from core.analysis.trends import Tally
-from core.arrays import padded
-from core.samples import spread_rows
+from core.compute.arrays import padded
+from core.compute.samples import spread_rows
 from core.topics import Topics
 from tests.samples import TEXTS, planted, trained
 

@@ -11,14 +11,14 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import Distances, Product
+from core.compute.shards import Shards
+from core.compute.softmax import softmax
 from core.gmm.mixture import Mixture, expectation_maximisation
 from core.kmeans.hierarchy import Hierarchy
 from core.kmeans.lloyd import lloyd
 from core.metrics import silhouette
-from core.parallel import ALONE, Threads
-from core.points import Distances, Product
-from core.shards import Shards
-from core.softmax import softmax
 from tests.samples import blobs, trained
 
 POINTS, TRUTH = blobs(6, size=100, spread=1.2)

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
+from core.compute.parallel import ALONE
 from core.errors import InputError
-from core.model_checks import check_files
-from core.model_files import derived_phi, packed, read_model, write_files
-from core.parallel import ALONE
+from core.model.checks import check_files
+from core.model.files import derived_phi, packed, read_model
 from core.registry import ALGORITHMS
-from tests.samples import LABELS, TEXTS, as_tokens, planted, sections, trained
+from tests.samples import LABELS, TEXTS, as_tokens, blobs, planted, sections, trained
 
 REQUESTS = {
     **{name: {"algorithm": name} for name in ALGORITHMS},
@@ -81,7 +81,7 @@ def test_an_answer_does_not_depend_on_its_batch(name):
 @every_request
 def test_its_files_pass_the_checks_and_give_the_same_answers(name):
     result = on_briefs(name)
-    files = dict(write_files(result, [str(row) for row in range(len(DOCUMENTS))]))
+    files = dict(result.files([str(row) for row in range(len(DOCUMENTS))]))
     if (phi := derived_phi(files.__getitem__)) is not None:
         files["topic_word.npy"] = packed(phi)
     assert check_files(files.__getitem__, 2**30) == result.model.manifest
@@ -95,7 +95,7 @@ def test_a_seed_and_the_resolved_request_give_the_same_files_at_any_thread_count
 
     def files(threads, request):
         result = trained(documents, labels, threads=threads, **request)
-        return result.model.manifest.config.model_dump(), dict(write_files(result, []))
+        return result.model.manifest.config.model_dump(), dict(result.files([]))
 
     resolved, first = files(1, REQUESTS[name] | {"num_topics": 7})
     assert files(3, resolved)[1] == first
@@ -129,3 +129,18 @@ def test_documents_that_differ_only_in_order_are_one_point(name):
     documents = [list(words) for words in ("abc", "bca", "cab", "xyz", "zyx", "yxz")]
     with pytest.raises(InputError, match="largest usable number is 2:"):
         trained(documents, num_topics=3, algorithm=name)
+
+
+@pytest.mark.parametrize("name", [name for name, kind in ALGORITHMS.items() if kind.takes_features])
+def test_given_vectors_work_at_any_scale_that_is_not_refused(name):
+    points, centres = blobs(4)
+
+    def at_scale(scale):
+        request = {"algorithm": name, "num_topics": 4, "features": {"kind": "given"}}
+        return trained([""] * len(points), list(map(str, centres)), points * np.float32(scale), **request)
+
+    for scale in (1e10, 1e-5):
+        assert at_scale(scale).metrics.external.v_measure == pytest.approx(1)
+    for scale in (1e-8, 1e-30):
+        with pytest.raises(InputError, match="Scale them up"):
+            at_scale(scale)

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from core.corpus import Corpus
-from core.parallel import Threads
+from core.compute.parallel import Threads
 from core.text.options import TextOptions
 from core.text.survey import survey_in_memory
-from tests.samples import LABELS, TEXTS, as_tokens, trained
+from tests.samples import LABELS, TEXTS, as_tokens, corpus_of, trained
 
 FOOTER = "Subscribe to the Gazette newsletter for exclusive puzzles, crosswords and podcasts."
 STORY = (
@@ -92,5 +91,5 @@ def test_stock_sentences_that_are_the_whole_story_are_kept():
 
 def test_texts_over_a_small_vocabulary_are_copies_only_if_equal():
     rows = np.random.default_rng(0).integers(5, size=(50, 300))
-    documents = as_tokens(Corpus.from_lists([*rows, rows[7], [], []], 5))
+    documents = as_tokens(corpus_of([*rows, rows[7], [], []], 5))
     assert surveyed(documents).first_copy.tolist() == [*range(50), 7, 51, 52]

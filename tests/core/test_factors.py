@@ -14,17 +14,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from core.classifier.logistic import regress
-from core.corpus import Corpus
+from core.compute.parallel import ALONE, Threads
+from core.compute.points import column_means, unit_rows
 from core.features.factorisation import Weights
 from core.features.svd import truncated_svd
 from core.features.tfidf import inverse_document_frequency, tfidf
 from core.features.word2vec import word_vectors
 from core.lda.variational import _Documents, likeliest_dirichlet
 from core.metrics.classification import label_scores
-from core.parallel import ALONE, Threads
-from core.points import column_means, unit_rows
 from core.progress import unreported
-from tests.samples import LABELS, TEXTS, blobs, planted, sections, trained
+from tests.samples import LABELS, TEXTS, blobs, corpus_of, planted, sections, trained
 
 
 def weights_of(result):
@@ -34,7 +33,7 @@ def weights_of(result):
 
 @given(st.lists(st.lists(st.sampled_from([0, 1, 63, 64, 4095, 4096, 8999]), max_size=9), max_size=5))
 def test_a_bag_of_words_counts_and_sorts(documents):
-    bags = Corpus.from_lists(documents, 9_000).bag_of_words()
+    bags = corpus_of(documents, 9_000).bag_of_words()
     assert bags.has_canonical_format
     assert bags.toarray().tolist() == [np.bincount(own, minlength=9_000).tolist() for own in documents]
 
@@ -91,7 +90,7 @@ def test_nmf_weights_match_scipy():
 
 def test_word_vectors_bring_words_of_one_section_together():
     words = [[int(word[1]) * 30 + int(word[3:]) for word in own if word[0] == "s"] for own in sections(4)[0]]
-    vectors = word_vectors(Corpus.from_lists(words, 120), 20, np.random.default_rng(0), Threads(2), unreported)
+    vectors = word_vectors(corpus_of(words, 120), 20, np.random.default_rng(0), Threads(2), unreported)
     nearest = np.argsort(-unit_rows(vectors) @ unit_rows(vectors).T, axis=1)[:, :30]
     assert (nearest // 30 == np.arange(120)[:, None] // 30).all()
 

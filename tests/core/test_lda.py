@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 
+from core.compute.parallel import Threads
+from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.errors import InputError
+from core.kmeans.merging import likelihood_merges, log_likelihoods, merged_labels
 from core.lda import warm_start
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda
-from core.lda.merging import log_likelihoods, merge_down
 from core.lda.model import LdaJob
 from core.lda.params import LdaParams
 from core.metrics.held_out import choose_held_out
-from core.parallel import Threads
 from core.progress import unreported
-from core.shards import Shards
-from tests.samples import LABELS, TEXTS, as_tokens, planted, prepared, sections, trained, worst_match
+from tests.samples import LABELS, TEXTS, as_tokens, corpus_of, planted, prepared, sections, trained, worst_match
 
 TEXTBOOK = {"init": "random", "optimize_priors": False, "alpha": 0.2, "beta": 0.05, "iterations": 400}
 
@@ -98,7 +98,7 @@ def test_perplexity_prefers_the_true_number_of_topics_and_ignores_repetition():
 def test_completion_matches_its_formula():
     model = trained(TEXTS, num_topics=6).model
     corpus = model.pipeline.encode(TEXTS[:9], Threads()).corpus
-    observed = Corpus.from_lists([corpus[row][::2] for row in range(9)], corpus.vocabulary_size)
+    observed = corpus_of([corpus[row][::2] for row in range(9)], corpus.vocabulary_size)
     predicted = model.predict(observed, Threads()).theta @ model.topics.word_topic[:, :6].T
     logs = np.concatenate([np.log(predicted[row, corpus[row][1::2]]) for row in range(9)])
     assert model.complete(corpus, Threads()).perplexity == pytest.approx(np.exp(-logs.mean()), rel=1e-5)
@@ -160,6 +160,6 @@ def test_merging_joins_the_halves_of_a_section_and_spares_a_small_distinct_one()
     counts = np.array(
         [random.multinomial(size, phi[k]) for k, size in [(0, 9_000), (1, 200), (0, 8_000), (2, 300)]], float
     )
-    assert merge_down(counts, 3).tolist() == [0, 1, 0, 2]
+    assert merged_labels(likelihood_merges(counts, 3), 4).tolist() == [0, 1, 0, 2]
     expected = [xlogy(row, row / row.sum()).sum() for row in counts]
     np.testing.assert_allclose(log_likelihoods(counts), expected)

@@ -7,22 +7,21 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 from sklearn import metrics as sklearn_metrics
 
-from core.arrays import padded
 from core.attribution import attribute, supporting_words
-from core.corpus import Corpus
+from core.compute.arrays import padded
+from core.compute.parallel import Threads
 from core.metrics import report
 from core.metrics.coherence import coherence
 from core.metrics.external import external_scores
-from core.parallel import Threads
 from core.topics import Topics
-from tests.samples import as_tokens, planted
+from tests.samples import as_tokens, corpus_of, planted
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("npmi", "c_npmi"), ("umass", "u_mass"), ("c_v", "c_v")])
 def test_coherence_matches_gensim(ours, theirs):
     whole, phi = planted(num_documents=60, length=250)
     lengths = [0, 1, 9, 10, 11, 109, 110, 111, 250, 40] * 6
-    corpus = Corpus.from_lists([whole[row][:length] for row, length in enumerate(lengths)], whole.vocabulary_size)
+    corpus = corpus_of([whole[row][:length] for row, length in enumerate(lengths)], whole.vocabulary_size)
     top_words, texts = np.argsort(-phi)[:, :10], as_tokens(corpus)
     oracle = CoherenceModel(
         topics=[[f"w{word}" for word in words] for words in top_words],
@@ -36,7 +35,7 @@ def test_coherence_matches_gensim(ours, theirs):
 
 
 def test_coherence_is_finite_for_a_missing_word_and_for_words_that_are_everywhere():
-    scores = coherence(Corpus.from_lists([[0, 1], [1, 0]], 4), np.array([[0, 1], [2, 3], [2, 0]]), Threads())
+    scores = coherence(corpus_of([[0, 1], [1, 0]], 4), np.array([[0, 1], [2, 3], [2, 0]]), Threads())
     assert np.isfinite([scores.npmi, scores.umass, scores.c_v]).all()
     assert scores.npmi[0] == 1
     assert scores.npmi[1] < -0.9

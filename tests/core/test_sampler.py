@@ -11,9 +11,11 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 from scipy.stats import chisquare
 
-from core.arrays import LANES, padded
-from core.corpus import Corpus
-from core.draws import next_uniforms, pick, pick_each, scramble
+from core.compute.arrays import LANES, padded
+from core.compute.draws import next_uniforms, pick, pick_each, scramble
+from core.compute.parallel import Threads
+from core.compute.shards import Shards
+from core.compute.simd import lane_sum, load, pointer, splat, store
 from core.lda import dense
 from core.lda.dense import DenseSampler
 from core.lda.fold_in import fold_in
@@ -24,10 +26,7 @@ from core.lda.sampler import Tokens
 from core.lda.sparse import SparseSampler
 from core.lda.spread import SpreadSampler
 from core.lda.uncollapsed import UncollapsedSampler
-from core.parallel import Threads
-from core.shards import Shards
-from core.simd import lane_sum, load, pointer, splat, store
-from tests.samples import planted
+from tests.samples import corpus_of, planted
 
 collapsed = pytest.mark.parametrize("kind", [DenseSampler, SparseSampler])
 
@@ -63,7 +62,7 @@ def log_joint(doc_topic, word_topic, alpha, beta):
 
 @pytest.mark.parametrize("kind", [DenseSampler, SparseSampler, UncollapsedSampler])
 def test_the_sampler_visits_states_as_the_exact_posterior_says(kind):
-    corpus, alpha, beta, sweeps = Corpus.from_lists([[0, 0, 1], [1, 2]], 3), [0.3, 0.7, 1.2], 0.4, 60_000
+    corpus, alpha, beta, sweeps = corpus_of([[0, 0, 1], [1, 2]], 3), [0.3, 0.7, 1.2], 0.4, 60_000
     sampler = started(corpus, alpha, beta, kind=kind)
     (documents, words), states = tokens_of(sampler), list(product(range(3), repeat=5))
     exact = np.exp([log_joint(counted(documents, z, (2, 3)), counted(words, z, (3, 3)), alpha, beta) for z in states])
@@ -101,7 +100,7 @@ def test_every_sampler_settles_where_drawing_one_by_one_does(monkeypatch, num_to
 @collapsed
 @pytest.mark.parametrize("is_spread", [False, True])
 def test_a_loan_acts_as_a_prior_and_is_in_no_count(kind, is_spread):
-    corpus, none, alpha = Corpus.from_lists([[0], []], 2), np.zeros(2, bool), np.array([0.5, 0.5, 0.5])
+    corpus, none, alpha = corpus_of([[0], []], 2), np.zeros(2, bool), np.array([0.5, 0.5, 0.5])
     if is_spread:
         sampler = SpreadSampler(
             kind, Shards.of([corpus.span(slice(0, 1)), corpus.span(slice(1, 2))]), none, alpha, 1.0, 0
@@ -128,13 +127,13 @@ def test_fold_in_gives_the_exact_posterior_mean(num_topics, length):
     counts = (states[:, :, None] == np.arange(num_topics)).sum(axis=1)
     weights = phi[states, words].prod(axis=1) * np.exp(gammaln(counts + alpha).sum(axis=1))
     exact = (weights @ counts / weights.sum() + alpha) / (length + alpha.sum())
-    theta = fold_in(Corpus.from_lists([words], 4), padded(phi.T), alpha, 0, 100_000, Threads())
+    theta = fold_in(corpus_of([words], 4), padded(phi.T), alpha, 0, 100_000, Threads())
     np.testing.assert_allclose(theta[0], exact, atol=0.003)
 
 
 def test_fold_in_stays_finite_for_one_rare_word_repeated_under_tiny_priors():
     phi = np.array([[1 - 1e-20, 1e-20], [1 - 1e-21, 1e-21]])
-    theta = fold_in(Corpus.from_lists([[1] * 100_000], 2), padded(phi.T), np.full(2, 1e-12), 0, 24, Threads())
+    theta = fold_in(corpus_of([[1] * 100_000], 2), padded(phi.T), np.full(2, 1e-12), 0, 24, Threads())
     assert theta.sum() == pytest.approx(1)
     assert theta.min() > 0
 
@@ -156,7 +155,7 @@ def assert_counts_follow_from_tokens(sampler, corpus):
     st.sampled_from([1e-12, 0.1, 1e6]),
 )
 def test_counts_follow_from_tokens_after_every_sweep(kind, documents, num_topics, prior):
-    corpus = Corpus.from_lists(documents, 8)
+    corpus = corpus_of(documents, 8)
     sampler = started(corpus, [prior] * num_topics, prior, kind=kind)
     for _ in range(3):
         sampler.sweep(Tokens.ALL)

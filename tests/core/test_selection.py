@@ -1,6 +1,5 @@
 import pytest
 
-from core.model_files import write_files
 from core.registry import ALGORITHMS
 from tests.samples import TEXTS, as_tokens, blobs, planted, sections, trained
 
@@ -31,7 +30,7 @@ def test_a_list_is_tried_whole_and_gives_the_model_that_its_choice_would(algorit
     assert [candidate.num_topics for candidate in selection.candidates] == [1, 3, 6, 20]
     assert selection.chosen == max(selection.candidates, key=lambda candidate: candidate.merit).num_topics == 6
     direct = trained(documents, **result.model.manifest.config.model_dump())
-    assert list(write_files(direct, []))[1:] == list(write_files(result, []))[1:]
+    assert list(direct.files([]))[1:] == list(result.files([]))[1:]
 
 
 @unsupervised

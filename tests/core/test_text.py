@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from core.parallel import Threads
+from core.compute.parallel import Threads
 from core.text.clean import join_title, visible_text
 from core.text.languages import detect_languages
 from core.text.lexicon import Lexicon

@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select, update
 
-from app import tables
 from app.corpora.uploads import discard_abandoned
-from app.database import Database
+from app.storage import tables
+from app.storage.database import Database
 from tests.api.servers import eventually, has_exited
 from tests.faults.deployment import Deployment, deployed
 from tests.faults.newsroom import Newsroom

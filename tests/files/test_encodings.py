@@ -43,3 +43,11 @@ def test_a_given_encoding_is_used_and_checked():
 @pytest.mark.parametrize("encoding", ["klingon", "zip", "utf\0"])
 def test_an_unknown_encoding_is_refused(encoding):
     assert refusal("text\nStory\n", "a.csv", encoding=encoding).code == "unknown_encoding"
+
+
+@pytest.mark.parametrize("story", [*STORIES.values(), "It cost “£5”."])
+@pytest.mark.parametrize("damage", [b"\xc3", b"\xe9 noir"])
+def test_a_broken_byte_in_utf8_is_pointed_out_and_garbles_nothing(story, damage):
+    error = refusal(f"text\n{story}\nUn caf".encode() + damage + b"\n", "a.csv")
+    assert error.code == "wrong_encoding"
+    assert "Un caf'" in error.detail

@@ -1,0 +1,1 @@
+"""What every route shares: the guard, errors, paging and large bodies."""
