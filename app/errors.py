@@ -17,7 +17,10 @@ class ApiError(Exception):
 
     def __init__(self, status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(status, code, detail)
-        self.status, self.code, self.detail, self.headers = status, code, detail, headers
+        self.status = status
+        self.code = code
+        self.detail = detail
+        self.headers = headers
 
     def __str__(self) -> str:
         return self.detail

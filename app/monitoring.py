@@ -22,7 +22,8 @@ from app.service import TheService
 from app.storage.database import UNAVAILABLE, Database, clock
 from app.storage.tables import models
 
-_HEADER, _USABLE_ID = b"x-request-id", re.compile(rb"[\w-]{1,64}")
+_HEADER = b"x-request-id"
+_USABLE_ID = re.compile(rb"[\w-]{1,64}")
 _METHODS = frozenset(HTTPMethod)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 _requests = Counter("topicdesk_requests", "Requests answered.", ["method", "route", "status"])
@@ -56,7 +57,8 @@ class Monitor:
         try:
             return await self._app(scope, receive, send_with_id)
         finally:
-            method, seconds = scope["method"] if scope["method"] in _METHODS else "other", time.perf_counter() - began
+            method = scope["method"] if scope["method"] in _METHODS else "other"
+            seconds = time.perf_counter() - began
             route = getattr(scope.get("route"), "path", "other")
             _requests.labels(method, route, status).inc()
             _durations.labels(method, route).observe(seconds)

@@ -68,7 +68,9 @@ def run_api(
 @contextmanager
 def private_api(child: Child | None) -> Iterator[tuple[str, str]]:
     """A service for one command, on a free port of loopback, and the key that only that command knows."""
-    key, listener, started = secrets.token_urlsafe(), _bind("127.0.0.1", 0), threading.Event()
+    key = secrets.token_urlsafe()
+    listener = _bind("127.0.0.1", 0)
+    started = threading.Event()
     settings = _read_settings().model_copy(update={"api_key": SecretStr(key)})
     server = _Server(_open_service(settings, logging.ERROR), child, started.set)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -45,7 +45,9 @@ class Service:
         self.indexes = IndexCache(self.database, settings.model_cache_bytes)
         self.surveying = threading.Lock()
         # These only spare this process a wait. Other processes learn the same by polling the database.
-        self.job_queued, self.corpus_changed, self.job_ended = threading.Event(), threading.Event(), Bell()
+        self.job_queued = threading.Event()
+        self.corpus_changed = threading.Event()
+        self.job_ended = Bell()
 
 
 async def _the_service(request: Request) -> Service:

@@ -15,10 +15,8 @@ SIZE, NUM_TOPICS, _ROUNDS = 100_000, 50, 30
 
 def grown(articles: list[Article], size: int) -> Iterator[Article]:
     """Each is a random mix of the words of two real ones, so that none is a copy."""
-    random, words = (
-        np.random.default_rng(0),
-        [np.array(article["text"].split() or [""], object) for article in articles],
-    )
+    random = np.random.default_rng(0)
+    words = [np.array(article["text"].split() or [""], object) for article in articles]
     for row in range(size):
         one, other = words[row % len(words)], words[random.integers(len(words))]
         mixed = [*random.choice(one, len(one) * 3 // 4 + 1), *random.choice(other, len(one) // 4)]
@@ -32,7 +30,8 @@ def measure(dataset: Dataset) -> Iterator[Row]:
         corpus_id = service.add_corpus([])
         for start in range(0, SIZE, 10_000):
             service.call(f"/corpora/{corpus_id}/documents", {"documents": articles[start : start + 10_000]})
-        path, spare = service.train(corpus_id, NUM_TOPICS), iter(articles[SIZE:])
+        path = service.train(corpus_id, NUM_TOPICS)
+        spare = iter(articles[SIZE:])
 
         def add_one(_: int) -> None:
             total = service.call(f"{path}/documents?limit=0")["total"]

@@ -42,6 +42,7 @@ def measure(dataset: Dataset) -> Iterator[Row]:
 
 def _edited(story: Article, seed: int) -> Article:
     """Without a label, so that the same documents are scored in every run."""
-    chance, words = random.Random(seed), story["text"].split(" ")
+    chance = random.Random(seed)
+    words = story["text"].split(" ")
     text = " ".join(chance.choice(words) if chance.random() < EDITED_SHARE else word for word in words)
     return {"title": story.get("title"), "text": text}

@@ -16,9 +16,11 @@ _ARTICLES = 300
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:
-    count, texts = dataset.natural_topics, texts_of(dataset.articles[:_ARTICLES])
+    count = dataset.natural_topics
+    texts = texts_of(dataset.articles[:_ARTICLES])
     with running_service() as service, tempfile.TemporaryDirectory() as folder:
-        url, file = f"http://127.0.0.1:{service.port}", Path(folder, "articles.jsonl")
+        url = f"http://127.0.0.1:{service.port}"
+        file = Path(folder, "articles.jsonl")
         file.write_bytes(b"\n".join(map(orjson.dumps, dataset.articles)))
         path = service.train(service.add_corpus(dataset.articles), count)
         model = path.rpartition("/")[2]

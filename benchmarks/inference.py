@@ -46,7 +46,8 @@ def measure(dataset: Dataset) -> Iterator[Row]:
             ("Batch", ours_batched, theirs_batched, unseen[1::2]),
         ):
             corpus = encode(model.pipeline, articles)
-            tokens, to_ms = token_lists(corpus), 1e3 / len(corpus)
+            tokens = token_lists(corpus)
+            to_ms = 1e3 / len(corpus)
             seconds, error = _run(ours, corpus, model.topics.word_topic, alpha_of(model))
             peer_seconds, peer_error = _run(theirs, corpus, *peer_model)
             yield {

@@ -37,7 +37,10 @@ def measure(dataset: Dataset) -> Iterator[Row]:
 
 def measure_soak(dataset: Dataset) -> Iterator[Row]:
     with running_service() as service:
-        path, sizes, answered, errors = service.train(service.add_corpus(dataset.training), NUM_TOPICS), [], 0, 0
+        path = service.train(service.add_corpus(dataset.training), NUM_TOPICS)
+        sizes = []
+        answered = 0
+        errors = 0
         for _ in range(_SOAK_MINUTES):
             outcome = _drive(service, path, dataset, 60)
             answered, errors = answered + len(outcome.seconds), errors + outcome.errors

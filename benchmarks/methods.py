@@ -28,7 +28,9 @@ class Script:
     """What a careful user of scikit-learn would write. It scores clusters, but not coherence, and stores nothing."""
 
     def __init__(self, articles: list[Article], num_topics: int, seed: int) -> None:
-        self.texts, self.count, self.seed = texts_of(articles), num_topics, seed
+        self.texts = texts_of(articles)
+        self.count = num_topics
+        self.seed = seed
         language = detect_languages(self.texts[:100])[0]
         words = "english" if language == "en" else sorted(stop_list(language))
         self.words: dict[str, Any] = {
@@ -81,7 +83,8 @@ METHODS: dict[str, tuple[dict[str, Any], Callable[[Script], Any] | None]] = {
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:
-    labels, count = [article.get("label") for article in dataset.articles], dataset.natural_topics
+    labels = [article.get("label") for article in dataset.articles]
+    count = dataset.natural_topics
     with running_service() as service:
         corpus_id = service.add_corpus(dataset.articles)
         service.wait_until_idle()
@@ -117,7 +120,8 @@ def measure_features(dataset: Dataset) -> Iterator[Row]:
 
 def measure_auto(dataset: Dataset) -> Iterator[Row]:
     with running_service() as service:
-        corpus_id, row = service.add_corpus(dataset.articles), dict[str, object](Corpus=dataset.name)
+        corpus_id = service.add_corpus(dataset.articles)
+        row = dict[str, object](Corpus=dataset.name)
         for algorithm in ("lda", "kmeans", "gmm", "nmf", "lsa"):
             service.train(corpus_id, 2, algorithm=algorithm)
             auto = service.call(service.train(corpus_id, "auto", algorithm=algorithm))
@@ -130,7 +134,8 @@ def _train(service: Running, corpus_id: str, num_topics: int, **request: object)
     """Seconds, V-measure and NPMI."""
     start = time.perf_counter()
     path = service.train(corpus_id, num_topics, **request)
-    seconds, metrics = time.perf_counter() - start, service.call(f"{path}/metrics")
+    seconds = time.perf_counter() - start
+    metrics = service.call(f"{path}/metrics")
     return seconds, metrics["external"]["v_measure"], metrics["coherence"]["npmi"]
 
 
@@ -153,9 +158,11 @@ def _classify(service: Running, dataset: Dataset) -> Row:
         start = time.perf_counter()
         path = service.train(corpus_id, "auto", algorithm="classifier")
         rounds.append(time.perf_counter() - start)
-    seconds, accuracy = np.median(rounds), service.call(f"{path}/evaluate", {"documents": test})["accuracy"]
+    seconds = np.median(rounds)
+    accuracy = service.call(f"{path}/evaluate", {"documents": test})["accuracy"]
 
-    script, labels = Script(training, 0, 0), [article["label"] for article in training]
+    script = Script(training, 0, 0)
+    labels = [article["label"] for article in training]
     start = time.perf_counter()
     vectorizer = TfidfVectorizer(sublinear_tf=True, **script.words | {"min_df": 2})
     model = LogisticRegression(C=20, max_iter=1_000).fit(vectorizer.fit_transform(map(segmented, script.texts)), labels)

@@ -29,7 +29,9 @@ from core.training.preparation import prepare
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:
-    threads, texts, config = Threads(THREADS), texts_of(dataset.articles), Config(num_topics=1)
+    threads = Threads(THREADS)
+    texts = texts_of(dataset.articles)
+    config = Config(num_topics=1)
     vectorizer = CountVectorizer(**Script(dataset.articles, 0, 0).words)
 
     def read() -> Corpus:

@@ -39,7 +39,8 @@ def tomotopy_phi(model: Any, vocabulary_size: int) -> Floats:
 
 def tomotopy_growth(corpus: Corpus, num_topics: int) -> float:
     """The megabytes that its model adds to a process, after a few sweeps."""
-    tokens, before = token_lists(corpus), psutil.Process().memory_info().rss
+    tokens = token_lists(corpus)
+    before = psutil.Process().memory_info().rss
     model = tomotopy.LDAModel(k=num_topics, alpha=ALPHA, eta=BETA, seed=1)
     for own in tokens:
         model.add_doc(own)
@@ -50,7 +51,8 @@ def tomotopy_growth(corpus: Corpus, num_topics: int) -> float:
 
 class Mallet:
     def __init__(self, corpus: Corpus) -> None:
-        self._kept, self._vocabulary_size = tempfile.TemporaryDirectory(), corpus.vocabulary_size
+        self._kept = tempfile.TemporaryDirectory()
+        self._vocabulary_size = corpus.vocabulary_size
         self._folder = Path(self._kept.name)
         lines = (f"{row}\tX\t{' '.join(tokens)}\n" for row, tokens in enumerate(token_lists(corpus)))
         (self._folder / "tokens.txt").write_text("".join(lines))

@@ -16,7 +16,8 @@ _QUERIES, _RANKS = 500, 100
 def measure(dataset: Dataset) -> Iterator[Row]:
     """A follow-up is stood in for by the second half of a story, whose first half is the query."""
     articles, halves = _with_halves(dataset.articles)
-    ids, labels = [article["id"] for article in articles], {article["id"]: article.get("label") for article in articles}
+    ids = [article["id"] for article in articles]
+    labels = {article["id"]: article.get("label") for article in articles}
     matrix = TfidfVectorizer(sublinear_tf=True, stop_words="english", min_df=2).fit_transform(texts_of(articles))
 
     def theirs(row: int) -> list[str]:
@@ -53,7 +54,9 @@ def measure(dataset: Dataset) -> Iterator[Row]:
 
 def _with_halves(articles: list[Article]) -> tuple[list[Article], set[str]]:
     """Some stories that have no copy are cut in two."""
-    titles, result, halves = Counter(article.get("title") for article in articles), [], set[str]()
+    titles = Counter(article.get("title") for article in articles)
+    result = []
+    halves = set[str]()
     for row, article in enumerate(articles):
         words = re.split(r"(?<=\s)", article["text"])
         if (

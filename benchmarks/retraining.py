@@ -30,7 +30,8 @@ def measure_sections(dataset: Dataset) -> Iterator[Row]:
             first = [labels[each] for each in groups[0]["document_ids"]] if groups else [None]
 
             child = service.train(corpus_id, len(sections), parent=path.rpartition("/")[2])
-            changes, tags = service.call(f"{child}/changes"), service.tags(child)
+            changes = service.call(f"{child}/changes")
+            tags = service.tags(child)
             before, after = (
                 {(t["id"], t["label"]) for t in service.call(f"{each}/topics")["items"]} for each in (path, child)
             )

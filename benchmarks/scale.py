@@ -51,8 +51,10 @@ def measure(_: Dataset) -> Iterator[Row]:
         with running_service() as service:
             corpus_id = _generated_corpus(service, num_documents)
             with service.watching_memory() as peaks:
-                began, path = time.perf_counter(), service.train(corpus_id, NUM_TOPICS)
-                seconds, model = time.perf_counter() - began, service.call(path)
+                began = time.perf_counter()
+                path = service.train(corpus_id, NUM_TOPICS)
+                seconds = time.perf_counter() - began
+                model = service.call(path)
             yield {
                 "Articles": f"{num_documents:,}",
                 "Tokens": f"{model['num_tokens']:,}",
@@ -71,7 +73,8 @@ def measure_many_topics(dataset: Dataset) -> Iterator[Row]:
         service.wait_until_idle()
         idle = sum(child.memory_info().rss for child in service.process.children()) / 1e6
         with service.watching_memory() as peaks:
-            began, path = time.perf_counter(), service.train(corpus_id, MANY_TOPICS)
+            began = time.perf_counter()
+            path = service.train(corpus_id, MANY_TOPICS)
             seconds = time.perf_counter() - began
         corpus = encode(service.export(path).pipeline, dataset.articles)
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
@@ -134,8 +137,10 @@ def _cluster() -> LocalCluster:
 
 def _run(service: Running, corpus_id: str, num_topics: int, **request: object) -> dict[str, str]:
     service.train(corpus_id, 2, **request, params={"iterations": 1})  # So that the cluster has loaded its kernels.
-    began, path = time.perf_counter(), service.train(corpus_id, num_topics, **request)
-    seconds, metrics = time.perf_counter() - began, service.call(f"{path}/metrics")
+    began = time.perf_counter()
+    path = service.train(corpus_id, num_topics, **request)
+    seconds = time.perf_counter() - began
+    metrics = service.call(f"{path}/metrics")
     return {
         "Seconds: cluster, alone": f"{seconds:.1f}",
         "V-measure": f"{metrics['external']['v_measure']:.3f}",

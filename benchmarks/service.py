@@ -27,7 +27,8 @@ _IDLE_SECONDS = 30
 
 class Running:
     def __init__(self, process: subprocess.Popen[str], port: int) -> None:
-        self.process, self.port = psutil.Process(process.pid), port
+        self.process = psutil.Process(process.pid)
+        self.port = port
         self._connection = http.client.HTTPConnection("127.0.0.1", port)
         self._last_used = time.monotonic()
 
@@ -79,13 +80,15 @@ class Running:
     @contextmanager
     def watching_memory(self) -> Iterator[dict[str, float]]:
         """Peak resident megabytes, sampled every 10 ms."""
-        peaks, done = dict.fromkeys(("api", "worker", "both"), 0.0), threading.Event()
+        peaks = dict.fromkeys(("api", "worker", "both"), 0.0)
+        done = threading.Event()
         children = self.process.children()
 
         def watch() -> None:
             while not done.wait(0.01):
                 with suppress(psutil.NoSuchProcess):
-                    api, worker = self.process.memory_info().rss, sum(child.memory_info().rss for child in children)
+                    api = self.process.memory_info().rss
+                    worker = sum(child.memory_info().rss for child in children)
                     for name, size in (("api", api), ("worker", worker), ("both", api + worker)):
                         peaks[name] = max(peaks[name], size / 1e6)
 

@@ -27,7 +27,8 @@ TOLERANCE = 0.02
 
 
 def measure(dataset: Dataset) -> Iterator[Row]:
-    threads, texts = Threads(THREADS), texts_of(dataset.articles)
+    threads = Threads(THREADS)
+    texts = texts_of(dataset.articles)
     list(warm_up_training(threads))
     config = Config(num_topics=1, text=TextOptions(deduplicate=False))
     prepared = prepare(survey_in_memory(texts, config.text, threads), [None] * len(texts), None, config, None, 2**40)

@@ -28,7 +28,8 @@ def measure(dataset: Dataset) -> Iterator[Row]:
             start = time.perf_counter()
             path = service.train(corpus_id, num_topics)
             seconds = time.perf_counter() - start
-            model, external = service.export(path), service.call(f"{path}/metrics")["external"]
+            model = service.export(path)
+            external = service.call(f"{path}/metrics")["external"]
             corpus, test = encode(model.pipeline, dataset.training), encode(model.pipeline, dataset.test)
 
             peer, peer_seconds = train_tomotopy(corpus, num_topics, 1_000)
@@ -52,7 +53,8 @@ def measure(dataset: Dataset) -> Iterator[Row]:
 
 def measure_quality(dataset: Dataset) -> Iterator[Row]:
     """The mean of three seeds, against one run of MALLET."""
-    num_topics, threads = dataset.natural_topics, Threads(THREADS)
+    num_topics = dataset.natural_topics
+    threads = Threads(THREADS)
     with running_service() as service:
         corpus_id = service.add_corpus(dataset.articles)
         paths = [service.train(corpus_id, num_topics, seed=seed) for seed in range(3)]
@@ -74,7 +76,8 @@ def measure_quality(dataset: Dataset) -> Iterator[Row]:
 
 def _score(topics: Topics, alpha: Floats, corpus: Corpus, test: Corpus) -> tuple[float, float]:
     """Perplexity by document completion on documents that neither system was given, and NPMI."""
-    threads, (observed, scored) = Threads(THREADS), test.halves()
+    threads = Threads(THREADS)
+    (observed, scored) = test.halves()
     theta = fold_in(observed, topics.word_topic, alpha, 0, _SCORING_ITERATIONS, threads)
     perplexity = np.exp(-attribute(scored, theta, topics).log_likelihoods.sum() / len(scored.words))
     return float(perplexity), float(coherence(corpus, topics.leading_words, threads).npmi.mean())

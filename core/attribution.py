@@ -54,13 +54,17 @@ def _attribute(
     log_likelihoods: Floats,
     fits: Floats,
 ) -> None:
-    phi, share, width = pointer(word_topic), pointer(shares), len(shares)
+    phi = pointer(word_topic)
+    share = pointer(shares)
+    width = len(shares)
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         for k in range(theta.shape[1]):
             share[k] = theta[document, k]
         for token in range(start, stop):
-            total, best, largest = splat(0.0), 0, np.float32(0.0)
+            total = splat(0.0)
+            best = 0
+            largest = np.float32(0.0)
             for k in range(0, width, LANES):
                 weights = load(share, k) * load(phi, words[token] * width + k)
                 total += weights

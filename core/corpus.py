@@ -79,7 +79,9 @@ class Corpus:
     def bag_of_words(self) -> csr_array:
         """Documents × vocabulary float32 counts, with rows sorted. SciPy would sort them in place, under any sharer."""
         size = len(self.words)
-        counts, columns, starts = np.empty(size, np.float32), np.empty(size, np.int32), np.zeros_like(self.offsets)
+        counts = np.empty(size, np.float32)
+        columns = np.empty(size, np.int32)
+        starts = np.zeros_like(self.offsets)
         tallies = np.zeros(self.vocabulary_size, np.int32)
         bits = np.zeros((2, self.vocabulary_size // 64 + 1), np.int64)
         _count_words(self.words, self.offsets, tallies, bits, counts, columns, starts)
@@ -93,7 +95,9 @@ def _count_words(
     words: Ints, offsets: Ints, tallies: Ints, bits: Ints, counts: NDArray[np.float32], columns: Ints, starts: Ints
 ) -> None:
     """Sorts by a bit for each word, under a bit for each 64 of those."""
-    used, fine, coarse = 0, bits[0], bits[1, : bits.shape[1] // 64 + 1]
+    used = 0
+    fine = bits[0]
+    coarse = bits[1, : bits.shape[1] // 64 + 1]
     for document in range(len(offsets) - 1):
         for token in range(offsets[document], offsets[document + 1]):
             word = np.int64(words[token])

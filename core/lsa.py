@@ -86,7 +86,8 @@ class Lsa(PointAlgorithm[LsaParams]):
             truncated_svd(task.points(rows), most_topics + 1, task.random(), task.threads)
             for rows in (sampled, first, sampled & ~first)
         )
-        overlaps, corpus = np.square(one.vectors.T @ other.vectors), task.corpus.pick(sampled)
+        overlaps = np.square(one.vectors.T @ other.vectors)
+        corpus = task.corpus.pick(sampled)
         leading = np.argsort(-whole.vectors, axis=0, kind="stable")[:LEADING_WORDS].T
         values = np.pad(whole.values, (0, most_topics + 1), constant_values=_ROUNDING * whole.values[0])
         scores = npmi(corpus, leading) if leading.shape[1] > 1 else None

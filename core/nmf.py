@@ -107,7 +107,8 @@ def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> F
     means = cluster_means(matrix, start.topics[task.training], len(start.word_weights))
     inherited = np.maximum(start.word_weights, 0)
     components = unit_rows(np.where(inherited.any(axis=1, keepdims=True), inherited, means))
-    floors, usual = np.zeros_like(components), column_means(matrix)
+    floors = np.zeros_like(components)
+    usual = column_means(matrix)
 
     def floor_of(means: Floats) -> Floats:
         return _SEED_FLOOR * unit_rows(np.maximum(means - _USUAL_TIMES * usual, 0))

@@ -34,7 +34,8 @@ class Stopwatch:
 
     @contextmanager
     def timing(self, name: str) -> Iterator[None]:
-        start, booked = time.perf_counter(), sum(self.seconds.values())
+        start = time.perf_counter()
+        booked = sum(self.seconds.values())
         yield
         nested = sum(self.seconds.values()) - booked
         self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - start - nested

@@ -41,9 +41,11 @@ class Topics:
     @classmethod
     def of_counts(cls, topic_word: csr_array, beta: float) -> "Topics":
         """φ = (n_kv + β) / (n_k + Vβ), with no second copy, since with many topics it is most of a model's memory."""
-        (num_topics, size), counts = topic_word.shape, topic_word.tocoo()
+        (num_topics, size) = topic_word.shape
+        counts = topic_word.tocoo()
         totals = topic_word.sum(axis=1, dtype=np.float64)
-        word_topic, divisors = aligned_zeros((size, padded_width(num_topics)), np.float32), totals + size * beta
+        word_topic = aligned_zeros((size, padded_width(num_topics)), np.float32)
+        divisors = totals + size * beta
         word_topic[:, :num_topics] = beta / divisors
         word_topic[counts.col, counts.row] = (counts.data.astype(np.float64) + beta) / divisors[counts.row]
         return cls(word_topic, totals / totals.sum())

@@ -37,7 +37,8 @@ _RARER: list[dict[str, Any]] = [
 
 
 def warm_up_inference() -> None:
-    pipeline, threads = Pipeline(Tokenizer(Lexicon({"en": []}), boilerplate=[1]), _WORDS), Threads()
+    pipeline = Pipeline(Tokenizer(Lexicon({"en": []}), boilerplate=[1]), _WORDS)
+    threads = Threads()
     corpus = pipeline.encode([" ".join(_WORDS)], threads).corpus
     lda = Lda(csr_array(np.ones((2, len(_WORDS)))), np.ones(2), 1.0, 0)
     attribution = attribute(corpus, lda.theta(corpus, threads), lda.topics)

@@ -80,7 +80,8 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
     from app.cli.output import tell_upload
     from topicdesk import TopicdeskError
 
-    corpus, model = client.create_corpus(request["name"]), None
+    corpus = client.create_corpus(request["name"])
+    model = None
     columns = (TextColumn("{task.description:<13}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     console = Console(stderr=True)
     try:

@@ -75,7 +75,8 @@ def _read(
         raise ClusterError("The Dask workers read a database that lacks this corpus") from None
     except (DBAPIError, OSError) as error:
         raise ClusterError(f"The Dask workers cannot read the database ({getattr(error, 'orig', error)})") from None
-    stream, lengths = stream.select(np.isin(current.versions, versions)), np.zeros(len(versions), np.int64)
+    stream = stream.select(np.isin(current.versions, versions))
+    lengths = np.zeros(len(versions), np.int64)
     lengths[np.isin(versions, current.versions)] = stream.lengths
     whole = replace(stream, terms=replace(stream.terms, offsets=offsets_of(lengths)))
     return _Read(["", *reader.numbers], whole, xxh3_64_hexdigest(np.array(current.versions).tobytes()))

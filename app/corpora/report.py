@@ -93,7 +93,9 @@ def report_on(service: Service, corpus_id: str, paging: Paging) -> CorpusReport:
             )
             for found in survey.boilerplate[page]
         ]
-    ids, lengths, groups = snapshot.ids, survey.stream.lengths, _groups(survey.first_copy)
+    ids = snapshot.ids
+    lengths = survey.stream.lengths
+    groups = _groups(survey.first_copy)
     languages = Counter(language_of(text if isinstance(text, str) else " ".join(text)) for text in sample)
     empty = np.flatnonzero(lengths == 0)
     return CorpusReport(
@@ -127,9 +129,11 @@ def _groups(first_copy: Ints) -> list[list[int]]:
 
 def _quote(boilerplate: Boilerplate, document: Document, survey: Survey) -> str:
     """The passage as it was written: the sentences and lines of its example that hold its terms."""
-    terms, pieces = [survey.terms[term] for term in boilerplate.terms], _SENTENCE_END.split(str(document))
+    terms = [survey.terms[term] for term in boilerplate.terms]
+    pieces = _SENTENCE_END.split(str(document))
     reader = TermReader(survey.lexicon, list(dict.fromkeys(terms)))
-    read, wanted = reader.read(pieces, ALONE).terms, [reader.numbers[term] for term in terms]
+    read = reader.read(pieces, ALONE).terms
+    wanted = [reader.numbers[term] for term in terms]
     numbers = read.words.tolist()
     starts = [at for at in range(len(numbers)) if numbers[at] == wanted[0] and numbers[at : at + len(wanted)] == wanted]
     spans = [read.offsets.searchsorted([at, at + len(wanted) - 1], side="right") - 1 for at in starts]

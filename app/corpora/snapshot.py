@@ -46,7 +46,9 @@ class Snapshot:
             self._chosen.append(documents.c.position.between(*positions))
         self._order = documents.c.position if after is None else documents.c.version
         heads = select(*documents.c["version", "id", "label", "position", "added_revision", "digest"])
-        self.versions, self.ids, self.labels = list[int](), list[str](), list[str | None]()
+        self.versions: list[int] = []
+        self.ids: list[str] = []
+        self.labels: list[str | None] = []
         numbers = [np.zeros((3, 0), np.int64)]
         for rows in connection.execute(heads.where(*self._chosen).order_by(self._order)).partitions(10_000):
             versions, ids, labels, *others = zip(*rows, strict=True)
@@ -59,7 +61,9 @@ class Snapshot:
 
     def batches(self, with_vectors: bool = False, most: int = 100_000) -> Iterator[Batch]:
         """None crosses from one shard to the next."""
-        batch, size, ends = Batch(slice(0), [], []), 0, {rows.stop for rows in shard_rows(len(self.ids))}
+        batch = Batch(slice(0), [], [])
+        size = 0
+        ends = {rows.stop for rows in shard_rows(len(self.ids))}
         query = CONTENTS.add_columns(bodies.c.vector if with_vectors else null()).where(*self._chosen)
         with self._connection.execute(query.order_by(self._order).execution_options(yield_per=200)) as rows:
             for done, (title, text, tokens, vector) in enumerate(rows, start=1):

@@ -32,7 +32,9 @@ Incoming = tuple[DocumentFields, bool]
 
 class Upload:
     def __init__(self, database: Database, number: int) -> None:
-        self._database, self._number, self._count = database, number, 0
+        self._database = database
+        self._number = number
+        self._count = 0
         self._id_prefix = new_id()
 
     def stage(self, incoming: Iterable[Incoming]) -> None:
@@ -106,7 +108,8 @@ class Upload:
             raise ApiError(409, "upload_expired", "The upload stood still for an hour and was dropped. Send it again.")
 
     def _drop_repeats(self) -> None:
-        ours, first_version = _of_upload(self._number), func.min(staged.c.version)
+        ours = _of_upload(self._number)
+        first_version = func.min(staged.c.version)
         differ = func.min(staged.c.digest) != func.max(staged.c.digest)
         repeated = select(staged.c.id, differ).where(ours).group_by(staged.c.id).having(func.count() > 1)
         with self._database.read() as connection:

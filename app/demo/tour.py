@@ -21,7 +21,9 @@ def show_demo(url: str, settings: Settings) -> None:
     key = settings.api_key.get_secret_value() if settings.api_key else None
     with Client(url, key) as client:
         model = _demo_model(client)
-        path, topics, trends = f"/models/{model['id']}", client.topics(model, top_n=8), client.trends(model)
+        path = f"/models/{model['id']}"
+        topics = client.topics(model, top_n=8)
+        trends = client.trends(model)
     moves = {topic["id"]: f"  ({topic['direction']})" for topic in trends["topics"] if topic["direction"] != "steady"}
 
     authorization = ' -H "Authorization: Bearer $TOPICDESK_API_KEY"' if key else ""

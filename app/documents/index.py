@@ -78,7 +78,8 @@ class DocumentIndex:
 
     def rows_of(self, versions: Sequence[int]) -> Ints:
         """-1 for a version that is not here."""
-        rows, wanted = np.full(len(versions), -1), np.array(versions, np.int64)
+        rows = np.full(len(versions), -1)
+        wanted = np.array(versions, np.int64)
         for segment, first in zip(self.segments, self.offsets, strict=False):
             found = segment.rows_of(wanted)
             rows = np.where(found < 0, rows, found + first)
@@ -116,7 +117,8 @@ class DocumentIndex:
 
     def fetch(self, rows: Ints, *columns: ColumnElement[Any]) -> list[tuple[int, Row[*tuple[Any, ...]]]]:
         """Columns of `documents` and `document_topics` for each row, in order, less any that has just gone."""
-        versions, found = self.versions[rows].tolist(), dict[int, Row[*tuple[Any, ...]]]()
+        versions = self.versions[rows].tolist()
+        found: dict[int, Row[*tuple[Any, ...]]] = {}
         query = (
             select(documents.c.version, *columns).select_from(JOINED).where(document_topics.c.model_id == self.model_id)
         )
@@ -166,7 +168,9 @@ class IndexCache:
         revision: int,
         followed: int,
     ) -> DocumentIndex:
-        segments, alive, after = list[Segment](), np.zeros(0, np.bool_), -1
+        segments: list[Segment] = []
+        alive = np.zeros(0, np.bool_)
+        after = -1
         if old:
             gone = select(removals.c.version).where(
                 removals.c.corpus_id == corpus_id, removals.c.revision > old.revisions[0]
@@ -180,7 +184,8 @@ class IndexCache:
             changed = (documents.c.corpus_id == corpus_id, documents.c.revision > after)
             size = connection.execute(select(func.count()).where(*changed)).scalar_one() if segments else 0
             while segments and len(segments[-1]) <= _GROWTH * max(size, 25):
-                after, size = segments[-1].after, size + len(segments.pop())
+                after = segments[-1].after
+                size = size + len(segments.pop())
             kept = sum(map(len, segments))
             segments.append(Segment(connection, corpus_id, served.id, served.topics.ids, after, followed))
             alive = np.concatenate([alive[:kept], np.ones(len(segments[-1]), np.bool_)])

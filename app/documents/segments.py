@@ -20,7 +20,8 @@ UNDATED = np.iinfo(np.int64).min
 LABEL, METADATA = "label", "metadata."
 JOINED = documents.join(document_topics, document_topics.c.version == documents.c.version)
 
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 _ROWS_AT_ONCE, _MOST_FIELDS = 10_000, 16
 
 
@@ -53,7 +54,8 @@ class Segment:
         self.after, self._model_id = after, model_id
         self._own = (documents.c.corpus_id == corpus_id, documents.c.revision > after, documents.c.revision <= through)
         columns = (*documents.c["position", "date"], *document_topics.c["topic", "weight", "novelty", "theta"])
-        positions, nothing = {topic_id: at for at, topic_id in enumerate(topic_ids)}, bytes(4 * len(topic_ids))
+        positions = {topic_id: at for at, topic_id in enumerate(topic_ids)}
+        nothing = bytes(4 * len(topic_ids))
         parts: list[tuple[Any, ...]] = []
         for rows in chain(connection.execute(self._select(*columns)).partitions(), [[]]):
             versions, places, dates, topics, weights, novelty, theta = zip(*rows, strict=True) if rows else [()] * 7

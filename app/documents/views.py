@@ -36,7 +36,8 @@ def matching_rows(index: DocumentIndex, served: Served, wanted: DocumentFilter) 
 
 
 def describe_documents(index: DocumentIndex, served: Served, rows: Ints) -> Iterator[dict[str, Any]]:
-    strongest, has_shares = index.strongest(served.topics), served.model.algorithm.has_shares
+    strongest = index.strongest(served.topics)
+    has_shares = served.model.algorithm.has_shares
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         found = index.fetch(
             rows[start : start + _ROWS_AT_ONCE], *documents.c["id", "title", "date", "label", "metadata"]

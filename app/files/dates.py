@@ -55,7 +55,9 @@ class DateColumn:
     """Reads one column's dates. Whether 01/02/2024 is in January is settled by the column's other dates."""
 
     def __init__(self, name: str, day_first: bool | None, all_values: Callable[[], Iterable[object]]) -> None:
-        self._name, self._given, self._all_values = name, day_first, all_values
+        self._name = name
+        self._given = day_first
+        self._all_values = all_values
         self._inferred: bool | None = None
         self._orders_seen: set[bool] = set()
 

@@ -155,7 +155,9 @@ def _unnamed_records(value: Any, wanted: str | None) -> list[Any]:
 
 def _data_frame_records(value: dict[str, Any]) -> list[dict[str, Any]]:
     """The layouts of pandas: names apart from rows, or each column as a list or by row number."""
-    names, rows, columns = value.get("columns"), value.get("data"), list(value.values())
+    names = value.get("columns")
+    rows = value.get("data")
+    columns = list(value.values())
     if isinstance(names, list) and isinstance(rows, list):
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
             return [dict(zip(map(str, names), row, strict=True)) for row in rows]

@@ -36,7 +36,10 @@ class TableRecords:
     def __init__(
         self, table: Table, options: ReadOptions, limits: ReadLimits, report: FileReport, ids: GuessedIds
     ) -> None:
-        self._table, self._limits, self._report, self._ids = table, limits, report, ids
+        self._table = table
+        self._limits = limits
+        self._report = report
+        self._ids = ids
         self._columns = choose_columns(table, options)
         table.part.fields = dict(self._columns)
         named = options.named_fields()

@@ -36,7 +36,9 @@ class FileReport(BaseModel):
 
     def add_part(self, part: Part) -> None:
         if not self.parts:
-            self.encoding, self.delimiter, self.fields = part.encoding, part.delimiter, part.fields
+            self.encoding = part.encoding
+            self.delimiter = part.delimiter
+            self.fields = part.fields
         self.num_parts += 1
         if len(self.parts) < MAX_LISTED:
             self.parts.append(part)

@@ -19,14 +19,19 @@ from core.metrics.report import NO_LABELS
 def evaluate(served: Served, documents: Sequence[DocumentFields], settings: Settings, threads: Threads) -> Evaluation:
     model = served.model
     corpus = model.pipeline.encode([document.content for document in documents], threads).corpus
-    completion, no_perplexity = Completion(), "only LDA gives words a probability"
+    completion = Completion()
+    no_perplexity = "only LDA gives words a probability"
     if model.algorithm.predicts_words:
-        completion, no_perplexity = model.complete(corpus, threads), "no document has two known words"
-    labels, strongest = [document.label for document in documents], np.full(len(documents), -1)
+        completion = model.complete(corpus, threads)
+        no_perplexity = "no document has two known words"
+    labels = [document.label for document in documents]
+    strongest = np.full(len(documents), -1)
     if any(labels):
         vectors = read_vectors(model, documents, settings, threads)
         strongest = served.topics.strongest(model.predict(corpus, threads, vectors))
-    external, accuracy, per_label = external_scores(labels, strongest), None, None
+    external = external_scores(labels, strongest)
+    accuracy = None
+    per_label = None
     if model.algorithm.learns_labels and any(labels):
         merged: dict[str | None, str] = {
             label: model.labels[at] for label, at in zip(model.labels, served.topics.owners, strict=True)

@@ -64,7 +64,8 @@ def read_vectors(
 ) -> Floats | None:
     if not model.manifest.vector_size:
         return None
-    contents, given = [document.content for document in documents], [document.vector for document in documents]
+    contents = [document.content for document in documents]
+    given = [document.vector for document in documents]
     vectors = vectors_for(model.manifest, contents, given, settings, threads)
     if vectors is not None and model.manifest.config.takes_vectors:
         check_given(vectors, given, contents, [document.id for document in documents])
@@ -77,7 +78,9 @@ def _results(
     """Dictionaries, since building and dumping pydantic models would cost more than the sampling."""
     model, topics = served.model, served.topics
     inference = model.infer([document.content for document in documents], ALONE, vectors, options.iterations)
-    corpus, prediction, offsets = inference.corpus, inference.prediction, inference.corpus.offsets.tolist()
+    corpus = inference.corpus
+    prediction = inference.prediction
+    offsets = inference.corpus.offsets.tolist()
     ids, vocabulary, has_shares = topics.ids, model.pipeline.vocabulary, model.algorithm.has_shares
     weights = topics.pool(prediction.theta) if has_shares or prediction.scores is None else prediction.scores
     tags = topics.ranked_shown(prediction)[:, : options.top_k or (_MOST_TAGS if has_shares else 1)].copy()

@@ -22,7 +22,8 @@ class Follower(threading.Thread):
     def __init__(self, service: Service, stopping: threading.Event) -> None:
         super().__init__(name="topicdesk-follower", daemon=True)
         self._workshop = Workshop(service.settings, service.database, ALONE, service.models)
-        self._changed, self._stopping = service.corpus_changed, stopping
+        self._changed = service.corpus_changed
+        self._stopping = stopping
 
     def run(self) -> None:
         database, seconds = self._workshop.database, self._workshop.settings.lease_seconds

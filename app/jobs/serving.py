@@ -44,20 +44,26 @@ _LONG_STAGES = ("embedding", "fitting", "sampling")
 
 class _Reporter:
     def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._stage, self._fraction, self._floor = pipe, "", 0.0, 0.0
+        self._pipe = pipe
+        self._stage = ""
+        self._fraction = 0.0
+        self._floor = 0.0
         self._stage_began = self._reported = time.monotonic()
 
     def __call__(self, stage: str, done: float) -> None:
         now = time.monotonic()
         if stage != self._stage:
-            self._stage, self._stage_began, self._floor = stage, now, self._fraction
+            self._stage = stage
+            self._stage_began = now
+            self._floor = self._fraction
         elif now - self._reported < _REPORT_SECONDS:
             return
         if self._pipe.poll():
             raise LeaseLostError
         start, end = (max(edge, self._floor) for edge in _STAGE_SPANS[stage])
         # The number of sweeps is a forecast that can grow, and the bar must not move backwards.
-        self._fraction, self._reported = max(self._fraction, start + (end - start) * done), now
+        self._fraction = max(self._fraction, start + (end - start) * done)
+        self._reported = now
         eta = round((now - self._stage_began) * (1 - done) / done, 1) if stage in _LONG_STAGES and done else None
         self._pipe.send(ProgressView(stage=stage, fraction=round(self._fraction, 3), eta_seconds=eta))
 

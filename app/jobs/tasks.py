@@ -67,7 +67,8 @@ class Workshop:
         stopwatch, threads = Stopwatch(), self.threads
         with stopwatch.timing("prepare"):
             with self.database.read() as connection:
-                snapshot, parent = Snapshot(connection, lease.corpus_id), None
+                snapshot = Snapshot(connection, lease.corpus_id)
+                parent = None
                 reading = snapshot.reading(threads, progress)
                 if cluster and snapshot.ids:
                     reading = partial(read_on, cluster, self.database.url, snapshot, progress)

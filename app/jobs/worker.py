@@ -25,10 +25,14 @@ _log = logging.getLogger("topicdesk")
 class Worker(threading.Thread):
     def __init__(self, service: Service, child: Child) -> None:
         super().__init__(name="topicdesk-worker", daemon=True)
-        self._settings, self._database = service.settings, service.database
-        self._job_queued, self._job_ended = service.job_queued, service.job_ended
-        self.stopping, self._next_tidy = threading.Event(), 0.0
-        self._child, self._follower = child, Follower(service, self.stopping)
+        self._settings = service.settings
+        self._database = service.database
+        self._job_queued = service.job_queued
+        self._job_ended = service.job_ended
+        self.stopping = threading.Event()
+        self._next_tidy = 0.0
+        self._child = child
+        self._follower = Follower(service, self.stopping)
         child.pipe.send(service.settings)
 
     def wait_until_warm(self) -> None:
@@ -81,8 +85,10 @@ class Worker(threading.Thread):
 
     def _supervise(self, lease: Lease) -> Outcome | Failure:
         """Unless the child answers, it is killed: it must never still be working when the next job comes."""
-        pipe, progress = self._child.pipe, ProgressView(stage="preparing")
-        next_heartbeat, kill_at = time.monotonic() + _HEARTBEAT_SECONDS, None
+        pipe = self._child.pipe
+        progress = ProgressView(stage="preparing")
+        next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+        kill_at = None
         try:
             pipe.send(lease)
             while not self.stopping.is_set() and not (kill_at and time.monotonic() > kill_at):

@@ -53,10 +53,12 @@ class ModelCache:
     """A model never changes, but another process may edit or delete it, or move an alias. So the database is asked."""
 
     def __init__(self, database: Database, capacity: int) -> None:
-        self._database, self.glance = database, Glance(database, _CURRENT)
+        self._database = database
+        self.glance = Glance(database, _CURRENT)
         # A model larger than the whole cache still stays, alone.
         self._models: LRUCache[str, Served] = LRUCache(capacity, lambda served: min(capacity, _size(served.model)))
-        self._lock, self._loading = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
+        self._loading = threading.Lock()
 
     def get(self, name: str) -> Served:
         """By its id or an alias."""

@@ -14,7 +14,8 @@ from core.registry import ALGORITHMS
 
 def inherit(connection: Connection, parent: ModelRow, written: dict[str, Any]) -> Config:
     """Objects are inherited field by field, and what does not suit the algorithm is not inherited."""
-    defaults, before = dict(parent.request), Config.model_validate(parent.summary["config"])
+    defaults = dict(parent.request)
+    before = Config.model_validate(parent.summary["config"])
     algorithm = ALGORITHMS.get(str(written.get("algorithm", before.algorithm)), ALGORITHMS[before.algorithm])
     unsuitable = {
         "params": algorithm is not ALGORITHMS[before.algorithm],

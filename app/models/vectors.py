@@ -53,7 +53,8 @@ def check_given(rows: Floats, given: Sequence[Vector], contents: Sequence[Docume
     for row in np.flatnonzero(np.isnan(rows[:, 0])).tolist():
         vector, content = given[row], contents[row]
         if vector or (content.strip() if isinstance(content, str) else content):
-            name, size = repr(ids[row])[:100] if ids[row] else row + 1, rows.shape[1]
+            name = repr(ids[row])[:100] if ids[row] else row + 1
+            size = rows.shape[1]
             fault = "no `vector`" if not vector else f"a `vector` of {len(vector):,} numbers"
             if vector and len(vector) == size:
                 fault = f"a number beyond ±{LARGEST:g} in its `vector`"

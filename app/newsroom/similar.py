@@ -86,7 +86,9 @@ class Similar(BaseModel):
 
 
 def find_similar(service: Service, served: Served, request: SimilarRequest) -> Similar:
-    index, model, notes = service.indexes.get(served), served.model, list[str]()
+    index = service.indexes.get(served)
+    model = served.model
+    notes: list[str] = []
     allowed = request.matches(index, served) & index.placed
     if request.text is not None:
         sent = [DocumentFields(text=request.text, vector=request.vector)]
@@ -144,7 +146,8 @@ def _look_up(
         contents = [content_of(*row[:3]) for row in fresh]
         vectors = vectors_for(served.model.manifest, contents, [row.vector for row in fresh], service.settings, ALONE)
         more_terms, more_theta = _read(served, contents, vectors)
-        terms, theta = terms + more_terms, np.concatenate([theta, more_theta])
+        terms = terms + more_terms
+        theta = np.concatenate([theta, more_theta])
     return terms, theta, rows, [name for name in ids if name not in versions]
 
 
@@ -158,7 +161,8 @@ def _neighbours(
 ) -> list[Neighbour]:
     """Without copies of the query's documents or of each other."""
     pool = served.topics.pool
-    theta, count = pool(profile[None]).astype(np.float32), limit + limit // 2 + 5
+    theta = pool(profile[None]).astype(np.float32)
+    count = limit + limit // 2 + 5
     while True:
         rows, scores = best_scores(cosines, lambda rows: overlap(theta, pool(_shares(index, served, rows))), count)
         found = index.fetch(rows, *documents.c["id", "title", "date"], document_topics.c.terms)

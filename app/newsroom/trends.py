@@ -36,7 +36,8 @@ class _Part:
 
 def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dict[str, Any]:
     """`Trends` as plain data, since there can be a great many points."""
-    topics, period = served.topics, query.period or (None if query.by else "week")
+    topics = served.topics
+    period = query.period or (None if query.by else "week")
     shown = np.flatnonzero(topics.shown) if query.topic is None else topics.owners[[served.position_of(query.topic)]]
     chosen = query.model_copy(update={"topic": None}).matches(index, served)
     groups, group_of = _groups(index, query.by)
@@ -52,7 +53,8 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         chosen &= has
     rows = np.flatnonzero(chosen)
     present, group_of = np.unique(group_of[rows], return_inverse=True)
-    groups, most = [groups[at] for at in present], min(_MOST_BUCKETS, _MOST_POINTS // len(topics))
+    groups = [groups[at] for at in present]
+    most = min(_MOST_BUCKETS, _MOST_POINTS // len(topics))
     periods, period_of = _periods(index.dates[rows], period, query, most)
     if len(groups) * len(periods) > most:
         detail = f"That makes over {most:,} periods and groups. Narrow it with `from` and `to`, or take a longer"

@@ -158,7 +158,8 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str
     """Converts a column at a time, where `execute` would handle each parameter of each row in Python."""
     dialect, columns = connection.dialect, []
     for column in table.columns:
-        values, convert = [row[column.name] for row in rows], column.type.dialect_impl(dialect).bind_processor(dialect)
+        values = [row[column.name] for row in rows]
+        convert = column.type.dialect_impl(dialect).bind_processor(dialect)
         columns.append([None if value is None else convert(value) for value in values] if convert else values)
     names = ", ".join(dialect.identifier_preparer.quote(column.name) for column in table.columns)
     marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(columns))

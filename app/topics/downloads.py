@@ -72,7 +72,8 @@ def _document_row(document: dict[str, Any], labels: dict[int, str], keys: list[s
     # Excel takes a time for a date only without the T and the zone.
     date = document["date"] and document["date"].replace(tzinfo=None).isoformat(" ", "seconds")
     head = [document["id"], document["title"], date, document["label"], document["status"], document["topic"]]
-    theta, metadata = document["theta"] or document["scores"] or [None] * len(labels), document["metadata"] or {}
+    theta = document["theta"] or document["scores"] or [None] * len(labels)
+    metadata = document["metadata"] or {}
     return [*head, labels.get(document["topic"]), *theta, *map(metadata.get, keys)]
 
 

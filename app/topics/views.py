@@ -40,7 +40,8 @@ def describe_topic(served: Served, position: int, choice: WordChoice) -> TopicVi
 
 def place_topics(served: Served) -> list[Place]:
     """The places are those of the topics as fitted, so that an edit moves no other."""
-    topics, similarities = served.topics, topic_similarities(served.model.topics)
+    topics = served.topics
+    similarities = topic_similarities(served.model.topics)
     kept = np.flatnonzero(topics.owners == np.arange(len(topics)))
 
     def nearest(position: int) -> list[int]:

@@ -96,7 +96,8 @@ class Bags:
     def copies(self) -> Bools:
         """For each pair, whether one is the other edited or cut short."""
         shared, sizes = self.overlaps()
-        smaller, larger = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)
+        smaller = np.minimum.outer(sizes, sizes)
+        larger = np.maximum.outer(sizes, sizes)
         edited = shared >= np.interp(smaller, (_SHORT, _LONG), (_SHORT_OVERLAP, _LONG_OVERLAP)) * larger
         are_copies: Bools = (smaller > 0) & (edited | ((shared >= _CONTAINED * smaller) & (smaller >= 3 * _SHORT)))
         return are_copies

@@ -32,7 +32,8 @@ def word_names(topics: Topics, vocabulary: Sequence[str], topic: int, barred: Co
         words = (vocabulary[word] for word in ranked if word in leading)
         return list(_unlike(word for word in words if word.casefold() not in barred))
 
-    words, opposite = words_at(1), [] if topics.weights is topics.phi else words_at(-1)[: _WORDS - 1]
+    words = words_at(1)
+    opposite = [] if topics.weights is topics.phi else words_at(-1)[: _WORDS - 1]
     count = _WORDS - 1 if opposite or len(", ".join(words[:_WORDS])) > _MOST_CHARACTERS else _WORDS
     for last in islice(words, min(count, len(words) or 1) - 1, None):
         name = ", ".join(dict.fromkeys([*words[: count - 1], last]))

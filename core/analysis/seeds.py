@@ -34,8 +34,10 @@ class FoundSeed:
 
 def seed_terms(seeds: Sequence[SeedTopic], lexicon: Lexicon) -> dict[str, list[str]]:
     """Each seed word as the tokeniser reads it, which may be several terms or none."""
-    written, reader = [word for seed in seeds for word in seed.words], TermReader(lexicon)
-    found, terms = reader.read(written, ALONE).terms, ["", *reader.numbers]
+    written = [word for seed in seeds for word in seed.words]
+    reader = TermReader(lexicon)
+    found = reader.read(written, ALONE).terms
+    terms = ["", *reader.numbers]
     return {word: [terms[term] for term in found[row]] for row, word in enumerate(written)}
 
 
@@ -63,7 +65,8 @@ def find_seeds(seeds: Sequence[SeedTopic], terms: dict[str, list[str]], vocabula
 
 def seed_documents(corpus: Shards[Corpus], words: Ints, allowed: Bools, most: int) -> Bools:
     """Those that hold the most seed words, and hold them most densely."""
-    counts, lengths = stacked(corpus.collect(_counts_of, words=words)), corpus.lengths
+    counts = stacked(corpus.collect(_counts_of, words=words))
+    lengths = corpus.lengths
     rarity = np.log1p(len(lengths) / np.maximum(np.bincount(counts.indices, minlength=len(words)), 1))
     scores = (counts.sqrt() @ rarity) / np.sqrt(lengths + 1) * allowed
     best = np.argsort(-scores, kind="stable")[: max(1, min(most, np.count_nonzero(scores) // 2))]

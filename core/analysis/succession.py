@@ -61,7 +61,8 @@ def telling_words(topics: Topics) -> Floats:
 
 def document_flows(before: Ints, after: Ints, shape: tuple[int, int]) -> Floats:
     """How many documents went from each old topic to each new one."""
-    flows, both = np.zeros(shape), (before >= 0) & (after >= 0)
+    flows = np.zeros(shape)
+    both = (before >= 0) & (after >= 0)
     np.add.at(flows, (before[both], after[both]), 1)
     return flows
 
@@ -88,7 +89,8 @@ def succeed(
     began = [new for new in range(len(ids)) if new not in origins]
     ended = sorted(set(range(len(old_ids))) - set(origins.values()))
 
-    leaving, arriving = flows / np.maximum(flows.sum(axis=1, keepdims=True), 1), flows / np.maximum(arrivals, 1)
+    leaving = flows / np.maximum(flows.sum(axis=1, keepdims=True), 1)
+    arriving = flows / np.maximum(arrivals, 1)
     splits = []
     for old, old_id in enumerate(old_ids):
         heirs = [ids[new] for new in began if leaving[old, new] >= _SPLIT_SHARE and arriving[old, new] > _MAIN_SHARE]

@@ -50,15 +50,18 @@ class Tally(Additive):
     @property
     def effective_sizes(self) -> Floats:
         """How many all-or-nothing documents would pin a share down as well. Mixed ones vary less than those do."""
-        sizes, shares = np.maximum(self.sizes, 1)[:, None], self.shares
+        sizes = np.maximum(self.sizes, 1)[:, None]
+        shares = self.shares
         # One more document, wholly unlike the mean, keeps a few similar ones from passing for certainty.
         spread = np.maximum(self.squares - sizes * np.square(shares), 0) + np.square(np.maximum(shares, 1 - shares))
         effective: Floats = sizes * np.maximum(sizes * shares * (1 - shares) / spread, 1)
         return effective
 
     def intervals(self) -> tuple[Floats, Floats]:
-        shares, pull = self.shares, _Z**2 / self.effective_sizes
-        centres, reach = shares + pull / 2, np.sqrt(pull * shares * (1 - shares) + pull**2 / 4)
+        shares = self.shares
+        pull = _Z**2 / self.effective_sizes
+        centres = shares + pull / 2
+        reach = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4)
         return np.clip((centres - reach) / (1 + pull), 0, shares), np.clip((centres + reach) / (1 + pull), shares, 1)
 
     def directions(self) -> Ints:

@@ -53,7 +53,8 @@ class Classifier(PointAlgorithm[ClassifierParams]):
         names = sorted({label for label in labels if label is not None})
         numbers: dict[str | None, int] = {name: at for at, name in enumerate(names)}
         classes = np.array([numbers.get(label, -1) for label in labels])
-        labelled, held_out = classes >= 0, _hold_out(classes, task.first_copy[task.training], task.random())
+        labelled = classes >= 0
+        held_out = _hold_out(classes, task.first_copy[task.training], task.random())
         # So that one penalty suits the caller's vectors, whatever their scale.
         scale = np.float32(np.sqrt(squared(points).sum(dtype=np.float64) / len(classes)) or 1)
 
@@ -89,7 +90,8 @@ class Classifier(PointAlgorithm[ClassifierParams]):
         )
 
     def scorer(self, arrays: Arrays) -> Scorer:
-        weigh, intercepts = Product(arrays[COEFFICIENTS]), arrays[INTERCEPTS].astype(np.float64)
+        weigh = Product(arrays[COEFFICIENTS])
+        intercepts = arrays[INTERCEPTS].astype(np.float64)
 
         def score(points: Points) -> Prediction:
             logits = np.nan_to_num(weigh(points)) + intercepts
@@ -102,7 +104,8 @@ def _hold_out(classes: Ints, first_copy: Ints, random: np.random.Generator) -> B
     """Whole groups of copies, in proportion from each label, and never a label's last."""
     labelled = np.flatnonzero(classes >= 0)
     groups, firsts = np.unique(first_copy[labelled], return_index=True)
-    share, of_group = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(groups)), classes[labelled[firsts]]
+    share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(groups))
+    of_group = classes[labelled[firsts]]
     members = (random.permutation(groups[of_group == label]) for label in np.unique(of_group))
     held_out = np.isin(first_copy, np.concatenate([own[: int(len(own) * share)] for own in members])) & (classes >= 0)
     return held_out & np.isin(classes, classes[~held_out])

@@ -37,7 +37,8 @@ def regress(
     tick: Tick = unreported,
 ) -> Regression:
     """Converged, once the gradient's length is under `tolerance` × √points."""
-    flipped, rows = transposed(points), np.arange(len(classes))
+    flipped = transposed(points)
+    rows = np.arange(len(classes))
     # Newton's inner steps converge sooner when every coefficient has about the same curvature.
     curvatures = np.append(squared(flipped).sum(axis=1), len(classes)) * 0.1 / start.shape[1] + regularization
     scales = (1 / np.sqrt(curvatures)).astype(np.float32)[:, None]

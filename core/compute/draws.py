@@ -54,7 +54,8 @@ def pick(running: Pointer, lane_totals: Vector, outcomes: int, target: Any) -> i
     """The outcome on which `target` falls, which is below the sum of the weights."""
     through = prefix_sum(lane_totals)
     outcome = lowest_bit(lanes_above(through, target) | 1 << LANES - 1)
-    remainder, span = target - lane_of(through - lane_totals, outcome), (outcomes + LANES - 1) // LANES
+    remainder = target - lane_of(through - lane_totals, outcome)
+    span = (outcomes + LANES - 1) // LANES
     while span > 1:
         half = span >> 1
         beyond = outcome + half * LANES
@@ -77,7 +78,9 @@ def pick_each(running: Pointer, width: int, outcomes: int, uniforms: Vector) -> 
         outcome = if_at_most(through, target, outcome + splat(1.0), outcome)
         passed = if_at_most(through, target, through, passed)
 
-    remainder, before, span = target - passed, lane_numbers() * splat(width) - splat(LANES), width // LANES
+    remainder = target - passed
+    before = lane_numbers() * splat(width) - splat(LANES)
+    span = width // LANES
     while span > 1:
         half = span >> 1
         beyond = outcome + splat(half * LANES)

@@ -73,7 +73,8 @@ class Product:
     """`points @ matrix`, for many points and one matrix."""
 
     def __init__(self, matrix: Floats) -> None:
-        self._table, self._columns = padded(matrix), matrix.shape[1]
+        self._table = padded(matrix)
+        self._columns = matrix.shape[1]
 
     def __call__(self, points: Points, threads: Threads = ALONE) -> Floats:
         result = aligned_zeros((num_rows(points), self._table.shape[1]), np.float32)
@@ -127,7 +128,8 @@ def count_distinct(points: Points, enough: int) -> int:
     if num_rows(points) > 4 * enough and count_distinct(points[: 4 * enough], enough) >= enough:
         return enough
     probes = np.random.default_rng(0).standard_normal((points.shape[1], 4))
-    shadows, lengths = Product(probes)(points), np.sqrt(squared(points).sum(axis=1))
+    shadows = Product(probes)(points)
+    lengths = np.sqrt(squared(points).sum(axis=1))
     orders = np.argsort(shadows, axis=0)
     gaps = np.diff(np.take_along_axis(shadows, orders, axis=0), axis=0) > 2e-6 * lengths[orders[1:]]
     return int(gaps.sum(axis=0).max()) + 1 if len(shadows) else 0
@@ -135,7 +137,10 @@ def count_distinct(points: Points, enough: int) -> int:
 
 @kernel
 def _multiply_sparse(starts: Ints, columns: Ints, values: Floats, table: Floats, result: Floats) -> None:
-    column, value, source, target = pointer(columns), pointer(values), pointer(table), pointer(result)
+    column = pointer(columns)
+    value = pointer(values)
+    source = pointer(table)
+    target = pointer(result)
     width, last = table.shape[1], len(columns) - 1
     for row in range(len(starts) - 1):
         start, stop = starts[row], starts[row + 1]
@@ -149,7 +154,8 @@ def _multiply_sparse(starts: Ints, columns: Ints, values: Floats, table: Floats,
                 pair = first * load(source, one + k) + second * load(source, other + k)
                 store(target, row * width + k, load(target, row * width + k) + pair)
         if (stop - start) % 2:
-            one, first = column[stop - 1] * width, splat(value[stop - 1])
+            one = column[stop - 1] * width
+            first = splat(value[stop - 1])
             for k in range(0, width, LANES):
                 store(target, row * width + k, load(target, row * width + k) + first * load(source, one + k))
 
@@ -161,7 +167,9 @@ def _multiply_sparse(starts: Ints, columns: Ints, values: Floats, table: Floats,
 @kernel
 def _multiply_dense(points: Floats, table: Floats, result: Floats) -> None:
     x, source, target = pointer(points), pointer(table), pointer(result)
-    last, size, width = len(points) - 1, points.shape[1], table.shape[1]
+    last = len(points) - 1
+    size = points.shape[1]
+    width = table.shape[1]
     for a in range(0, len(points), 4):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         for k in range(0, width, LANES):
@@ -181,7 +189,9 @@ def _multiply_dense(points: Floats, table: Floats, result: Floats) -> None:
 @kernel
 def _measure_dense(points: Floats, centres: Floats, weights: Floats, result: Floats) -> None:
     x, centre, weight, target = pointer(points), pointer(centres), pointer(weights), pointer(result)
-    last, size, width = len(points) - 1, points.shape[1], centres.shape[1]
+    last = len(points) - 1
+    size = points.shape[1]
+    width = centres.shape[1]
     for a in range(0, len(points), 4):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         for k in range(0, width, LANES):

@@ -101,7 +101,9 @@ class Shards(Generic[Part]):
     """
 
     def __init__(self, handles: Sequence[Any], rows: Sequence[slice], executor: Executor) -> None:
-        self._handles, self.rows, self.executor = handles, rows, executor
+        self._handles = handles
+        self.rows = rows
+        self.executor = executor
 
     @classmethod
     def of(cls, parts: Sequence[Any], threads: Threads = ALONE, sizes: Iterable[int] | None = None) -> "Shards[Any]":

@@ -19,7 +19,8 @@ MOST_PIECES = 256
 """What all-MiniLM-L6-v2 was made to read: about 200 words. The rest of a document is left out."""
 _MOST_CHARACTERS = 100 * MOST_PIECES
 _WORD = re.compile(r"[^\W\d\u3040-\u9fff]{4,}|[\u3040-\u9fff]")
-_NETWORKS, _TOKENIZER = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
+_NETWORKS = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
 
 
 def check_installed() -> None:
@@ -43,7 +44,8 @@ class Embedder:
         try:
             network, tokenizer = _find_files(source)
             cutter = Tokenizer.from_file(str(tokenizer))
-            cutter.padding, cutter.truncation = None, Truncation(MOST_PIECES)
+            cutter.padding = None
+            cutter.truncation = Truncation(MOST_PIECES)
             self._tokenizer = cutter.compile()
             self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
             self.size = len(self._embed("a"))

@@ -71,7 +71,8 @@ def _svd_start(matrix: csr_array, count: int, random: np.random.Generator, threa
 
 def _most_needed(grams: Floats, count: int) -> Bools:
     """A component is missed as far as the others cannot stand in for its words, or else for its documents."""
-    kept, sizes = np.ones(grams.shape[1], np.bool_), grams.diagonal(axis1=1, axis2=2)
+    kept = np.ones(grams.shape[1], np.bool_)
+    sizes = grams.diagonal(axis1=1, axis2=2)
     inverses = np.linalg.inv(grams + 1e-6 * sizes.max(axis=1)[:, None, None] * np.eye(len(kept)))
     while np.count_nonzero(kept) > count:
         rows = np.flatnonzero(kept)
@@ -95,15 +96,18 @@ def factorise(
 
     H is kept at or above `floors`, in proportion to the length of its rows.
     """
-    flipped, whole = transposed(matrix), float(np.square(matrix.data, dtype=np.float64).sum()) / 2
+    flipped = transposed(matrix)
+    whole = float(np.square(matrix.data, dtype=np.float64).sum()) / 2
     by_word = np.ascontiguousarray(start.T, np.float32)
     by_document = np.zeros((matrix.shape[0], len(start)), np.float32)
-    trace, reason = list[float](), StopReason.ITERATION_LIMIT
+    trace: list[float] = []
+    reason = StopReason.ITERATION_LIMIT
     word_gram = _gram(by_word, threads)
     while len(trace) < iterations:
         tick(len(trace) / iterations)
         _improve(by_document, word_gram, Product(by_word)(matrix, threads), 1, threads)
-        document_gram, targets = _gram(by_document, threads), Product(by_document)(flipped, threads)
+        document_gram = _gram(by_document, threads)
+        targets = Product(by_document)(flipped, threads)
         overlap = _improve(by_word, document_gram, targets, 1, threads)
         if floors is not None:
             np.maximum(by_word, floors.T * np.linalg.norm(by_word, axis=0), out=by_word)
@@ -151,7 +155,8 @@ def _descend(factor: Floats, gram: Floats, targets: Floats, passes: int) -> floa
         for _ in range(passes):
             excess = zero
             for k in range(count):
-                old, inverse = load(value, k * LANES), splat(1 / gram[k, k] if gram[k, k] > 0 else 0.0)
+                old = load(value, k * LANES)
+                inverse = splat(1 / gram[k, k] if gram[k, k] > 0 else 0.0)
                 step = larger(load(pull, k * LANES) * inverse, zero - old) * load(pointer(moving), 0)
                 store(value, k * LANES, old + step)
                 _spend(step, pointer(gram[k]), count, pull)

@@ -45,7 +45,8 @@ class Inputs:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Inputs"]) -> "Inputs":
-        corpus, points = Corpus.concatenate([part.corpus for part in parts]), stacked([part.points for part in parts])
+        corpus = Corpus.concatenate([part.corpus for part in parts])
+        points = stacked([part.points for part in parts])
         return cls(corpus, points, np.concatenate([part.readable for part in parts]))
 
     def __len__(self) -> int:
@@ -146,7 +147,8 @@ def _placed(corpus: Corpus, source: Points, is_readable: Bools, space: FeatureSp
 def _learn_map(
     options: FeatureOptions, known: Points, texts: Callable[[], Corpus], seed: int, threads: Threads, tick: Tick
 ) -> dict[str, Floats]:
-    arrays, means = dict[str, Floats](), column_means(known) if OFFSET in feature_shapes(options) else None
+    arrays: dict[str, Floats] = {}
+    means = column_means(known) if OFFSET in feature_shapes(options) else None
     if options.dimensions:
         random = np.random.default_rng(seed)
         if options.kind == "word2vec":

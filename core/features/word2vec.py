@@ -31,7 +31,8 @@ def word_vectors(corpus: Corpus, dimensions: int, random: np.random.Generator, t
     size = corpus.vocabulary_size
     centres = padded((random.random((size, dimensions), np.float32) - 0.5) / dimensions)
     contexts = aligned_zeros(centres.shape, np.float32)
-    parts, popularity = min(_PARTS, size), corpus.word_counts() ** 0.75 + 1e-9
+    parts = min(_PARTS, size)
+    popularity = corpus.word_counts() ** 0.75 + 1e-9
     noise = [_noise_words(popularity[part::parts]) * parts + part for part in range(parts)]
     edges = np.unique([0, *corpus.offsets.searchsorted(range(0, len(corpus.words), _CHUNK_TOKENS)), len(corpus)])
     epochs = int(np.clip(_TOKENS_TO_SEE // len(corpus.words), _FEWEST_EPOCHS, _MOST_EPOCHS))
@@ -44,7 +45,8 @@ def word_vectors(corpus: Corpus, dimensions: int, random: np.random.Generator, t
 
     for done, chunk in enumerate(chunks):
         tick(done / len(chunks))
-        offsets, seed = corpus.offsets[edges[chunk] : edges[chunk + 1] + 1], int(random.integers(2**62))
+        offsets = corpus.offsets[edges[chunk] : edges[chunk + 1] + 1]
+        seed = int(random.integers(2**62))
         pairs = np.empty((_CONTEXTS * (offsets[-1] - offsets[0]), 2), np.int32)
         starts = _draw_pairs(corpus.words, offsets, parts, seed, pairs)
         rate = _RATE * (1 - done / len(chunks))
@@ -68,7 +70,8 @@ def _draw_pairs(words: Ints, offsets: Ints, parts: int, seed: int, pairs: Ints) 
         for document in range(len(offsets) - 1):
             start, stop = offsets[document], offsets[document + 1]
             for token in range(start, stop if stop - start > 1 else start):
-                first, last = max(start, token - WINDOW), min(stop - 1, token + WINDOW)
+                first = max(start, token - WINDOW)
+                last = min(stop - 1, token + WINDOW)
                 for _ in range(_CONTEXTS):
                     state, uniform = next_uniform(state)
                     near = first + int(np.float64(uniform) * (last - first))
@@ -93,7 +96,9 @@ def _dot(one: Pointer, at: int, other: Pointer, there: int, width: int) -> Any:
 @kernel
 def _train(pairs: Ints, centres: Floats, contexts: Floats, noise: Ints, rate: float, seed: int) -> None:
     """A step up the slope of log σ(u·v) + Σ log σ(−u·v′), for each centre u, its context v and random words v′."""
-    width, u, v = centres.shape[1], pointer(centres), pointer(contexts)
+    width = centres.shape[1]
+    u = pointer(centres)
+    v = pointer(contexts)
     rows, steps = np.empty(2 * (NEGATIVES + 1), np.int64), np.empty(NEGATIVES + 1, np.float32)
     state: Any = scramble(np.uint64(seed))
     for pair in range(-1, len(pairs)):
@@ -114,7 +119,8 @@ def _train(pairs: Ints, centres: Floats, contexts: Floats, noise: Ints, rate: fl
         for k in range(0, width, LANES):
             old = new = load(u, centre + k)
             for target in range(NEGATIVES + 1):
-                row, step = rows[now + target] + k, splat(steps[target])
+                row = rows[now + target] + k
+                step = splat(steps[target])
                 new += step * load(v, row)
                 store(v, row, load(v, row) + step * old)
             store(u, centre + k, new)

@@ -79,7 +79,8 @@ class PointAlgorithm(Algorithm[Params]):
         if not self.learns_labels:
             check_distinct(count_distinct(points, num_topics), num_topics)
         found = self.fit_points(task, points, num_topics)
-        predict, wordless = self._predictor(found.arrays), task.inputs.apply(Inputs.without_words)
+        predict = self._predictor(found.arrays)
+        wordless = task.inputs.apply(Inputs.without_words)
 
         task.progress("evaluating", 0.0)
         with task.stopwatch.timing("evaluate"):

@@ -77,7 +77,9 @@ def choose(
     """Among the `listed` numbers or, with none, any in `span`."""
     rungs = np.geomspace(span[0], span[-1], 1 + max(1, round(np.log(span[-1] / span[0]) / np.log(_RUNG))))
     wanted = sorted(set(listed or (span if trial.is_free else np.rint(rungs).astype(int).tolist())))
-    offered, tried, planned = set(wanted), dict[int, Candidate](), len(wanted) + (0 if listed else 4)
+    offered = set(wanted)
+    tried: dict[int, Candidate] = {}
+    planned = len(wanted) + (0 if listed else 4)
     for _ in range(_MOST_ROUNDS):
         waiting = sorted({1, *wanted} - set(tried))
         for first in range(0, len(waiting), threads.count):

@@ -68,7 +68,8 @@ def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
 
 class Gmm(PointAlgorithm[GmmParams]):
     params_type = GmmParams
-    features, takes_features = FeatureOptions(kind="lsa"), True
+    features = FeatureOptions(kind="lsa")
+    takes_features = True
     criterion = Criterion("bic", "It has the lowest Bayesian information criterion.", _merits)
     methods = {
         "bic": "−2 log-likelihood + free parameters × log documents, over the training documents. Lower is better.",
@@ -169,7 +170,8 @@ def _resolved(params: GmmParams, task: Task, points: Points, start: Clustering, 
 def _fit(
     points: Points, start: Clustering, params: GmmParams, threads: Threads, tick: Tick, seeded: Sequence[int] = ()
 ) -> MixtureFit:
-    count, regularization = len(start.centres), params.regularization or 0
+    count = len(start.centres)
+    regularization = params.regularization or 0
     parts = cut(points, count * (points.shape[1] // 8 + 1 if params.covariance == "full" else 1))
     labels = np.split(start.labels, np.cumsum([num_rows(part) for part in parts]))
 

@@ -32,7 +32,9 @@ SMALLEST_VARIANCE = 1e-12
 class Mixture:
     def __init__(self, weights: Floats, means: Floats, covariances: Floats) -> None:
         """`covariances` holds for each component a matrix, a diagonal or one number."""
-        self.weights, self.means, self.covariances = weights, means, covariances
+        self.weights = weights
+        self.means = means
+        self.covariances = covariances
         if covariances.ndim == 3:
             # Rounding can leave a flat component's matrix just short of positive, where Cholesky would fail.
             variances, axes = np.linalg.eigh(covariances)
@@ -122,7 +124,9 @@ def expectation_maximisation(
 ) -> MixtureFit:
     """Converged, once an iteration changes the mean log-likelihood by less than `tolerance`."""
     covariance = COVARIANCE_KINDS[mixture.covariances.ndim - 1]
-    num_points, trace, reason = sum(map(num_rows, parts)), list[float](), None
+    num_points = sum(map(num_rows, parts))
+    trace: list[float] = []
+    reason = None
 
     def expect(mixture: Mixture, points: Points) -> Moments:
         shares, log_likelihood = softmax(mixture.log_joint(points))

@@ -38,14 +38,16 @@ def trial_points(task: Task, most_topics: int) -> Points:
 
 def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
     """The elbow is where the fall in log WCSS is furthest ahead of a straight line (Satopää and others, 2011)."""
-    whole, numbers = single.wcss or 1, column(candidates, "num_topics")
+    whole = single.wcss or 1
+    numbers = column(candidates, "num_topics")
     fall = -np.log(np.maximum(column(candidates, "wcss") / whole, 1e-6))
     return of_best(of_best(fall) - of_best(numbers - 1)) + of_best(column(candidates, "silhouette"))
 
 
 class KMeans(PointAlgorithm[KMeansParams]):
     params_type = KMeansParams
-    features, takes_features = FeatureOptions(kind="lsa"), True
+    features = FeatureOptions(kind="lsa")
+    takes_features = True
     criterion = Criterion(
         "elbow_and_silhouette", "It best combines a sharp bend in WCSS with a high silhouette.", _merits
     )
@@ -63,7 +65,9 @@ class KMeans(PointAlgorithm[KMeansParams]):
         return {CENTRES: Shape(("topics", "dimensions"), -1e15, 1e15)}
 
     def fit_points(self, task: Task, points: Points, num_topics: int) -> PointFit:
-        params, threads, rows = self.params, task.threads, task.corpus.within_reach(task.training)
+        params = self.params
+        threads = task.threads
+        rows = task.corpus.within_reach(task.training)
         whole = task.inputs.apply(points_of, task.training) if task.inputs.executor.is_remote else None
         if task.start:
             found = resume(points, task.start, rows, params.iterations, params.tolerance, threads, task.tick, whole)

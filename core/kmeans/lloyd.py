@@ -41,7 +41,8 @@ class Assignment(NamedTuple):
 def _assign(points: Points, before: Assignment | None, measure: Distances) -> tuple[Assignment, Sums]:
     distances = measure(points)
     labels = before.labels.copy() if before else np.full(len(distances), -1)
-    nearest, sizes = np.empty(len(distances), np.float32), np.zeros(distances.shape[1], np.int64)
+    nearest = np.empty(len(distances), np.float32)
+    sizes = np.zeros(distances.shape[1], np.int64)
     moved = _choose_nearest(distances, labels, nearest, sizes)
     totals = cluster_totals(points, labels, len(sizes))
     return Assignment(labels, nearest), Sums(totals, sizes, float(nearest.sum(dtype=np.float64)), moved)
@@ -82,7 +83,8 @@ def lloyd(
     pinned: Sequence[int] = (),
 ) -> Clustering:
     """Centres have stopped once the sum of their squared moves is `least_shift` or less. `pinned` ones never move."""
-    assignments, trace = None, list[float]()
+    assignments = None
+    trace: list[float] = []
     centres, spare_rounds = centres.astype(np.float64), len(centres)
     reason = None if iterations else StopReason.ITERATION_LIMIT
     is_pinned = np.isin(range(len(centres)), pinned)

@@ -31,7 +31,8 @@ def spread_points(points: Points, count: int, random: np.random.Generator, fixed
     """
     points = points[random.permutation(num_rows(points))[: max(_SEEDING_POINTS, _SEEDING_POINTS_EACH * count)]]
     first = dense(points[:1]) if fixed is None or not len(fixed) else fixed
-    chosen, closest = list[int](), Distances(first)(points).min(axis=1)
+    chosen: list[int] = []
+    closest = Distances(first)(points).min(axis=1)
     while len(first) + len(chosen) < count:
         running = np.cumsum(closest, dtype=np.float64)
         candidates = running.searchsorted(random.random(2 + int(np.log(count))) * running[-1])
@@ -66,7 +67,8 @@ def kmeans(
 
     The first centres are those in `fixed`. With `whole`, that is clustered, and `points` are a sample of it.
     """
-    blocks, least_shift = whole or in_blocks(points, count), _least_shift(points, tolerance)
+    blocks = whole or in_blocks(points, count)
+    least_shift = _least_shift(points, tolerance)
     generators = random.spawn(restarts)
     pinned = range(0 if fixed is None else len(fixed))
 
@@ -100,7 +102,8 @@ def resume(
     centres = cluster_means(points, start.topics[rows], len(start.word_counts))
     for seed in (seed for seed in start.seeds if seed.documents.any()):
         centres[seed.topic] = column_means(points[seed.documents[rows]])
-    least_shift, pinned = _least_shift(points, tolerance), [seed.topic for seed in start.seeds]
+    least_shift = _least_shift(points, tolerance)
+    pinned = [seed.topic for seed in start.seeds]
     return lloyd(whole or in_blocks(points, len(centres), threads), centres, iterations, least_shift, tick, pinned)
 
 

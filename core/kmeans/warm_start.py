@@ -47,7 +47,8 @@ class Clusterer:
         points = self._points(count)
         cluster = partial(kmeans, points, random=random, threads=threads, tolerance=_TOLERANCE)
         restarts = int(np.clip(_RESTART_BUDGET // (points.size * count), 2, _MOST_RESTARTS))
-        plain, finer = cluster(count, restarts=restarts, iterations=_ITERATIONS), count * 3 // 2
+        plain = cluster(count, restarts=restarts, iterations=_ITERATIONS)
+        finer = count * 3 // 2
         if not count < finer <= min(len(points), _MOST_MERGED_TOPICS * 3 // 2):
             return plain, np.arange(count)
         fine = cluster(finer, restarts=1, iterations=_FINE_ITERATIONS)
@@ -97,7 +98,8 @@ def document_points(
 
 def document_clusters(corpus: Shards[Corpus], training: Bools, count: int, seed: int, threads: Threads) -> Ints | None:
     """Only `training` documents shape the clusters. None if they are too few to fill them."""
-    sampled, random = _sampled(corpus, training, count), np.random.default_rng(seed)
+    sampled = _sampled(corpus, training, count)
+    random = np.random.default_rng(seed)
     if np.count_nonzero(sampled) < count:
         return None
     clusterer = Clusterer(corpus.pick(sampled), count, random, threads)

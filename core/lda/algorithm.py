@@ -60,7 +60,8 @@ class LdaAlgorithm(Algorithm[LdaParams]):
 
     def memory(self, sizes: Sizes, num_tokens: int) -> int:
         """A dense cell is a count and its running sum, and a word's cells are also φ, and a parent's."""
-        width, is_collapsed = padded_width(sizes["topics"]), self.params.method == "collapsed_gibbs"
+        width = padded_width(sizes["topics"])
+        is_collapsed = self.params.method == "collapsed_gibbs"
         if is_collapsed and sizes["topics"] > MOST_DENSE_TOPICS:
             return 20 * width * sizes["words"] + 60 * num_tokens
         return (width * (20 * sizes["words"] + 12 * sizes["documents"]) + 20 * num_tokens) * (1 if is_collapsed else 2)
@@ -98,7 +99,8 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         def score_held_out(lda: Lda) -> None:
             nonlocal completion, unseen_fits
             with task.stopwatch.timing("evaluate"):
-                completion, new = complete(test, partial(lda.theta, threads=threads), lda.topics), test.select(sampled)
+                completion = complete(test, partial(lda.theta, threads=threads), lda.topics)
+                new = test.select(sampled)
                 unseen_fits = attribute(new, lda.theta(new, threads), lda.topics).fits
 
         job = LdaJob(

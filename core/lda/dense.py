@@ -134,7 +134,9 @@ def _redraw(
     (alphas, beta), (start, stop, seed) = priors, block
     document, row, topic = pointer(tokens[0]), pointer(tokens[1]), pointer(tokens[2])
     n_dk, n_vk, n_k = pointer(counts[0]), pointer(counts[1]), pointer(counts[2])
-    alpha, inverse, running = pointer(scratch), pointer(scratch[width:]), pointer(scratch[2 * width :])
+    alpha = pointer(scratch)
+    inverse = pointer(scratch[width:])
+    running = pointer(scratch[2 * width :])
     chosen = pointer(scratch[(LANES + 2) * width :])
     betas, beta_sum = splat(beta), splat(beta * len(counts[1]))
     state: Any = scramble(np.uint64(seed))
@@ -154,7 +156,9 @@ def _redraw(
 
         for slot in range(size):
             token = first + slot
-            d, v, ahead = document[token] * width, row[token] * width, row[min(token + 2 * batch, stop - 1)] * width
+            d = document[token] * width
+            v = row[token] * width
+            ahead = row[min(token + 2 * batch, stop - 1)] * width
             total = splat(0.0)
             for k in range(0, width, LANES):
                 prefetch(n_vk, ahead + k)

@@ -43,7 +43,8 @@ _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 50
 
 def fit_lda(job: LdaJob, num_topics: int) -> LdaFit:
     params, corpus, start = job.params, job.corpus, job.start
-    alpha, beta = _first_alpha(params, num_topics), params.beta
+    alpha = _first_alpha(params, num_topics)
+    beta = params.beta
     if start and start.alpha is not None and start.beta and params.optimize_priors:
         alpha, beta = start.alpha, start.beta
     clusters = None
@@ -89,7 +90,9 @@ def _first_alpha(params: LdaParams, num_topics: int) -> Floats:
 
 
 def _fit_by_sampling(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
-    lengths, held_out, params = job.corpus.lengths * job.counted, job.held_out, job.params
+    lengths = job.corpus.lengths * job.counted
+    held_out = job.held_out
+    params = job.params
     chain = _Chain(_sampler(job, alpha, beta), int(lengths.sum()), job.vocabulary_size, params, job.progress)
     reason = StopReason.ITERATION_LIMIT
     chain.start(lengths[~held_out], Tokens.TRAINING)
@@ -131,13 +134,15 @@ class _Chain:
         self._learns = params.optimize_priors
         self._progress = progress
         self._fewest = int(np.clip(_CHEAP_DRAWS // num_tokens, _FEWEST_SWEEPS, _MOST_CHEAP_SWEEPS))
-        self.sweeps, self.planned = 0, params.iterations or 2 * self._fewest
+        self.sweeps = 0
+        self.planned = params.iterations or 2 * self._fewest
         self.trace: list[tuple[int, float]] = []
 
     def admit(self, tokens: Tokens, sweeps: int) -> None:
         """Give tokens their first topics, and sweep those alone. Collapsed sweeps settle them soonest."""
         sampler = self.sampler
-        learned, sampler.alpha = sampler.alpha, np.maximum(sampler.alpha, PLACING_ALPHA)
+        learned = sampler.alpha
+        sampler.alpha = np.maximum(sampler.alpha, PLACING_ALPHA)
         sampler.admit(tokens)
         for sweep in range(sweeps):
             if sweep == _PLACING_SWEEPS:
@@ -146,7 +151,9 @@ class _Chain:
         sampler.alpha = learned
 
     def start(self, lengths: Ints, tokens: Tokens) -> None:
-        self._tokens, self._lengths, self._num_tokens = tokens, Histogram.of_values(lengths), int(lengths.sum())
+        self._tokens = tokens
+        self._lengths = Histogram.of_values(lengths)
+        self._num_tokens = int(lengths.sum())
 
     def run(self, sweeps: int) -> None:
         for _ in range(sweeps):
@@ -183,7 +190,8 @@ class _Chain:
         sampler = self.sampler
         evidence = Evidence.of(sampler.histograms(), self._lengths, self._num_words)
         if learn:
-            sampler.alpha, sampler.beta = evidence.better_alpha(sampler.alpha), evidence.better_beta(sampler.beta)
+            sampler.alpha = evidence.better_alpha(sampler.alpha)
+            sampler.beta = evidence.better_beta(sampler.beta)
         self.trace.append((self.sweeps, evidence.log_likelihood(sampler.alpha, sampler.beta) / self._num_tokens))
 
     def _sweep(self) -> None:

@@ -76,7 +76,9 @@ def _fold_in(
     theta: Floats,
 ) -> None:
     """Topics go in pairs, which halves the chains of sums that wait for each other. The padding weighs nothing."""
-    num_topics, width, longest = len(alphas), word_topic.shape[1], 0
+    num_topics = len(alphas)
+    width = word_topic.shape[1]
+    longest = 0
     for document in range(len(offsets) - 1):
         longest = max(longest, offsets[document + 1] - offsets[document])
     memory = np.empty((4 * width + longest + 1) * LANES, np.float32)
@@ -84,12 +86,17 @@ def _fold_in(
     running = advanced(n_dk, width * LANES)
     expected = advanced(n_dk, 2 * width * LANES)
     alpha = advanced(n_dk, 3 * width * LANES)  # For each topic α_k, and then k as a float, which spares a conversion.
-    topic, zero, one = advanced(n_dk, 4 * width * LANES), splat(0.0), splat(1.0)
+    topic = advanced(n_dk, 4 * width * LANES)
+    zero = splat(0.0)
+    one = splat(1.0)
 
     for document in range(len(offsets) - 1):
-        start, length = offsets[document], offsets[document + 1] - offsets[document]
+        start = offsets[document]
+        length = offsets[document + 1] - offsets[document]
         iterations = max(fewest, min(most, _USUAL_DRAWS // max(1, length)))
-        word, burn_in, drawn = advanced(pointer(words), start), iterations * 5 // 8, splat(_NO_TOPIC)
+        word = advanced(pointer(words), start)
+        burn_in = iterations * 5 // 8
+        drawn = splat(_NO_TOPIC)
         state: Any = scramble(np.uint64(seed))
         for token in range(length):
             state = scramble(state + np.uint64(word[token] + 1))
@@ -106,7 +113,9 @@ def _fold_in(
             for k in range(num_topics if sweep < 2 else 0):
                 alpha[2 * k] = alphas[k] if sweep else max(alphas[k], PLACING_ALPHA)
             for token in range(length):
-                phi, old, total = advanced(pointer(word_topic), word[token] * width), load(topic, token * LANES), zero
+                phi = advanced(pointer(word_topic), word[token] * width)
+                old = load(topic, token * LANES)
+                total = zero
                 for k in range(0, num_topics, 2):
                     first = _weight(k, drawn, old, n_dk, alpha, phi)
                     second = _weight(k + 1, drawn, old, n_dk, alpha, phi)

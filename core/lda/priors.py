@@ -34,7 +34,8 @@ class Histogram:
     @classmethod
     def of_columns(cls, counts: Ints, total: int) -> "Histogram":
         """`total` is at least the sum of `counts`."""
-        small, large = np.zeros((_BINS, counts.shape[1]), np.int64), np.empty((total // _BINS, 2), np.int64)
+        small = np.zeros((_BINS, counts.shape[1]), np.int64)
+        large = np.empty((total // _BINS, 2), np.int64)
         large = large[: _tally(counts, small, large)]
         values, topics = np.nonzero(small)
         repeats = np.concatenate([small[values, topics], np.ones(len(large), np.int64)])
@@ -87,7 +88,8 @@ class Evidence:
 
     def log_likelihood(self, alpha: Floats, beta: float) -> float:
         """log p(words, topics | α, β)."""
-        alpha_sum, betas = alpha.sum(keepdims=True), np.array([beta])
+        alpha_sum = alpha.sum(keepdims=True)
+        betas = np.array([beta])
         documents = self.doc_topic.log_gamma_gain(alpha) - self.document_lengths.log_gamma_gain(alpha_sum)
         words = self.word_topic.log_gamma_gain(betas) - self.topic_totals.log_gamma_gain(betas * self.vocabulary_size)
         return documents + words

@@ -38,7 +38,9 @@ class Sampler(ABC):
     """One Markov chain. A token is in no count until `assign` or `admit` gives it a topic."""
 
     def __init__(self, alpha: Floats, beta: float, seed: int) -> None:
-        self.num_topics, self.alpha, self.beta = len(alpha), alpha, beta
+        self.num_topics = len(alpha)
+        self.alpha = alpha
+        self.beta = beta
         self.loan: Loan | None = None
         self._random = np.random.default_rng(seed)
         self._sums: Counts | None = None

@@ -83,7 +83,9 @@ class SparseSampler(BlockSampler):
         self.redraw(tokens)
 
     def redraw(self, tokens: Tokens) -> None:
-        layout, lists, loan = self.layout, self._current_lists(), self.loan
+        layout = self.layout
+        lists = self._current_lists()
+        loan = self.loan
         lent = (loan.topics, loan.amounts) if loan else np.zeros((2, len(layout.rows)), np.int32)
         state: Any = (
             layout.rows.words,
@@ -104,7 +106,8 @@ class SparseSampler(BlockSampler):
         self._over_blocks(sample)
 
     def counts(self) -> Counts:
-        layout, word_topic = self.layout, self._current_lists().matrix()[self.layout.row_of_word]
+        layout = self.layout
+        word_topic = self._current_lists().matrix()[self.layout.row_of_word]
         topics = np.minimum(self.topics, self.num_topics, dtype=np.int32)  # Unplaced tokens go to one more column.
         by_document = Corpus(topics, layout.rows.offsets, self.num_topics + 1)
         doc_topic: Any = by_document.bag_of_words()[:, : self.num_topics].astype(np.int32)
@@ -124,9 +127,12 @@ class _WordLists:
     """For each row, the topics that it has and their counts, with the loan, in no order, and room for it to grow."""
 
     def __init__(self, layout: SortedTokens, topics: Ints, num_topics: int, loan: Loan | None) -> None:
-        self.loan, self._shape, placed = loan, (len(layout.row_of_word), num_topics), topics != UNPLACED
+        self.loan = loan
+        self._shape = (len(layout.row_of_word), num_topics)
+        placed = topics != UNPLACED
         cells = (layout.rows.words[placed], topics[placed].astype(np.int32))
-        counts, most = coo_array((np.ones_like(cells[0]), cells), self._shape).tocsr(), layout.rows.word_counts()
+        counts = coo_array((np.ones_like(cells[0]), cells), self._shape).tocsr()
+        most = layout.rows.word_counts()
         if loan:
             lent = loan.word_topic[np.argsort(layout.row_of_word)]
             counts, most = counts + lent, most + np.diff(lent.indptr)
@@ -144,7 +150,8 @@ class _WordLists:
         return self._starts, self._sizes, self._topics, self._counts
 
     def matrix(self) -> csr_array:
-        places, starts = self._places(), offsets_of(self._sizes).astype(np.int32)
+        places = self._places()
+        starts = offsets_of(self._sizes).astype(np.int32)
         matrix = csr_array((self._counts[places], self._topics[places].astype(np.int32), starts), self._shape)
         matrix.sort_indices()
         return matrix
@@ -195,12 +202,19 @@ def _sample(
     topic_totals: Ints,
     scratch: Floats,
 ) -> None:
-    row, topic, starts, sizes = pointer(rows), pointer(topics), pointer(list_starts), pointer(list_sizes)
+    row = pointer(rows)
+    topic = pointer(topics)
+    starts = pointer(list_starts)
+    sizes = pointer(list_sizes)
     listed, n_vk, n_k = pointer(list_topics), pointer(list_counts), pointer(topic_totals)
-    num_topics, width, room = len(alphas), len(topic_totals), len(topic_totals) + LANES
+    num_topics = len(alphas)
+    width = len(topic_totals)
+    room = len(topic_totals) + LANES
     alpha, inverse, n_dk = pointer(scratch), pointer(scratch[room:]), pointer(scratch[2 * room :])
     c, running = pointer(scratch[3 * room :]), pointer(scratch[4 * room :])
-    beta_sum, zero, one = np.float32(beta * len(list_sizes)), splat(0.0), splat(1.0)
+    beta_sum = np.float32(beta * len(list_sizes))
+    zero = splat(0.0)
+    one = splat(1.0)
     state: Any = scramble(np.uint64(seed))
     for k in range(num_topics):
         alpha[k], inverse[k] = alphas[k], np.float32(1) / (np.float32(n_k[k]) + beta_sum)
@@ -223,7 +237,9 @@ def _sample(
 
         for token in range(first, stop):
             v, old = row[token], int(topic[token])
-            start, size, ahead = starts[v], int(sizes[v]), starts[row[min(token + 3, len(rows) - 1)]]
+            start = starts[v]
+            size = int(sizes[v])
+            ahead = starts[row[min(token + 3, len(rows) - 1)]]
             prefetch(listed, ahead)
             prefetch(n_vk, ahead)
             if old != UNPLACED:

@@ -33,7 +33,8 @@ class SpreadSampler(Sampler):
         self, kind: Any, corpus: Shards[Corpus], held_out: Bools, alpha: Floats, beta: float, seed: int
     ) -> None:
         super().__init__(alpha, beta, seed)
-        self._kind, self._layouts = kind, corpus.apply(kind.arrange, held_out)
+        self._kind = kind
+        self._layouts = corpus.apply(kind.arrange, held_out)
         self._states: Any = None
         """`Shards` of `_State`, from the first round on."""
         self._word_topic: Any = None
@@ -70,7 +71,8 @@ class SpreadSampler(Sampler):
         return sums
 
     def _round(self, steps: list[methodcaller]) -> None:
-        loan, seeds = self.loan, self._random.integers(2**63, size=len(steps)).tolist()
+        loan = self.loan
+        seeds = self._random.integers(2**63, size=len(steps)).tolist()
         if loan and loan is not self._lent[0]:  # Its rows for documents are sent once.
             self._lent = loan, self._layouts.apply(lambda _, *rows: rows, loan.topics, loan.amounts)
         seen = self._word_topic + loan.word_topic if loan else self._word_topic

@@ -46,7 +46,8 @@ class UncollapsedSampler(DenseSampler):
 
     def _draw_gammas(self, counts: Ints, prior: Floats | float, draws: Floats) -> Floats:
         """Returns the columns' sums."""
-        blocks, used = even_blocks(len(counts), 8 * self.num_topics), slice(self.num_topics)
+        blocks = even_blocks(len(counts), 8 * self.num_topics)
+        used = slice(self.num_topics)
 
         def draw(job: tuple[slice, np.random.Generator]) -> Floats:
             rows, random = job
@@ -76,17 +77,23 @@ def _sample(
     scratch: Floats,
 ) -> None:
     n_dk, n_vk, n_k = pointer(doc_topic), pointer(word_topic), pointer(topic_totals)
-    theta, phi, running, width = pointer(thetas), pointer(phis), pointer(scratch), thetas.shape[1]
+    theta = pointer(thetas)
+    phi = pointer(phis)
+    running = pointer(scratch)
+    width = thetas.shape[1]
     state: Any = scramble(np.uint64(seed))
     for token in range(start, stop):
-        d, v, ahead = documents[token] * width, rows[token] * width, rows[min(token + 8, stop - 1)] * width
+        d = documents[token] * width
+        v = rows[token] * width
+        ahead = rows[min(token + 8, stop - 1)] * width
         total = splat(0.0)
         for k in range(0, width, LANES):
             prefetch(phi, ahead + k)
             total += load(theta, d + k) * load(phi, v + k)
             store(running, k, total)
         state, uniform = next_uniform(state)
-        old, new = topics[token], pick(running, total, num_topics, uniform * lane_sum(total))
+        old = topics[token]
+        new = pick(running, total, num_topics, uniform * lane_sum(total))
         if new != old:
             topics[token] = new
             n_dk[d + old], n_vk[v + old], n_k[old] = n_dk[d + old] - 1, n_vk[v + old] - 1, n_k[old] - 1

@@ -37,8 +37,12 @@ _NEGLIGIBLE_COUNT, _SMALLEST = 1e-6, 1e-18
 
 def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: float) -> LdaFit:
     """The held-out documents join in the last iteration."""
-    corpus, held_out, params, threads = job.whole(), job.held_out, job.params, job.threads
-    bags, trace = corpus.bag_of_words(), list[tuple[int, float]]()
+    corpus = job.whole()
+    held_out = job.held_out
+    params = job.params
+    threads = job.threads
+    bags = corpus.bag_of_words()
+    trace: list[tuple[int, float]] = []
     documents = _Documents(bags[~held_out], threads)
     shape = (corpus.vocabulary_size, len(alpha))
     word_topic: Floats = np.random.default_rng(job.seed).gamma(100, 0.01, shape)
@@ -77,7 +81,8 @@ def fit_variational(job: LdaJob, clusters: Ints | None, alpha: Floats, beta: flo
 def likeliest_dirichlet(alpha: Floats, mean_logs: Floats) -> Floats:
     """Given the mean of E[log θ], by Newton's method. The Hessian is a diagonal plus a constant, so a step is O(K)."""
     for _ in range(20):
-        slopes, curves = digamma(alpha.sum()) - digamma(alpha) + mean_logs, -polygamma(1, alpha)
+        slopes = digamma(alpha.sum()) - digamma(alpha) + mean_logs
+        curves = -polygamma(1, alpha)
         shared = (slopes / curves).sum() / (1 / polygamma(1, alpha.sum()) + (1 / curves).sum())
         alpha = np.clip(np.maximum(alpha - (slopes - shared) / curves, alpha / 2), SMALLEST_ALPHA, LARGEST_ALPHA)
     return alpha
@@ -104,7 +109,8 @@ class _Documents:
         ratios = np.empty(bags.nnz, np.float32)
 
         def infer(rows: slice) -> tuple[float, Floats]:
-            starts, logs = bags.indptr[rows.start : rows.stop + 1], np.zeros(count)
+            starts = bags.indptr[rows.start : rows.stop + 1]
+            logs = np.zeros(count)
             return _infer(starts, bags.indices, bags.data, phi, alpha, theta[rows], doc_topic[rows], ratios, logs), logs
 
         bounds, logs = zip(*threads.map(infer, blocks_of(bags, 20_000)), strict=True)
@@ -132,10 +138,13 @@ def _digamma(x: Any) -> Any:
 @kernel
 def _weigh_words(word_topic: Floats, beta: float, digamma_totals: Floats, phi: Floats) -> float:
     """Fills `phi` with exp E[log φ], and returns these words' part of the bound."""
-    bound, of_absent, log_gamma_beta = 0.0, _digamma(beta), math.lgamma(beta)
+    bound = 0.0
+    of_absent = _digamma(beta)
+    log_gamma_beta = math.lgamma(beta)
     for word in range(len(word_topic)):
         for k in range(word_topic.shape[1]):
-            count, expected = word_topic[word, k], of_absent - digamma_totals[k]
+            count = word_topic[word, k]
+            expected = of_absent - digamma_totals[k]
             if count > _NEGLIGIBLE_COUNT * beta:
                 expected = _digamma(count + beta) - digamma_totals[k]
                 bound += math.lgamma(count + beta) - log_gamma_beta - count * expected
@@ -163,7 +172,10 @@ def _infer(
     for k in range(len(alpha)):
         alpha_sum, log_normaliser = alpha_sum + alpha[k], log_normaliser - math.lgamma(alpha[k])
     for document in range(len(starts) - 1):
-        start, stop, row, length = starts[document], starts[document + 1], document * width, 0.0
+        start = starts[document]
+        stop = starts[document + 1]
+        row = document * width
+        length = 0.0
         for at in range(start, stop):
             length += counts[at]
         if not length:

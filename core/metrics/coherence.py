@@ -13,7 +13,9 @@ from core.compute.jit import inline, kernel
 from core.compute.parallel import Threads
 from core.corpus import Corpus
 
-NPMI_WINDOW, C_V_WINDOW, _WHOLE_DOCUMENT = 10, 110, 2**40
+NPMI_WINDOW = 10
+C_V_WINDOW = 110
+_WHOLE_DOCUMENT = 2**40
 _EPSILON = 1e-12
 
 
@@ -83,7 +85,9 @@ def _count_windows(
 
     A subset is booked only when it changes, so a word that is in no topic's list costs almost nothing.
     """
-    masks, since, now = np.zeros(len(windows), np.int64), np.zeros(len(windows), np.int64), 0
+    masks = np.zeros(len(windows), np.int64)
+    since = np.zeros(len(windows), np.int64)
+    now = 0
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         for token in range(start, stop):

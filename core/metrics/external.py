@@ -24,9 +24,12 @@ def external_scores(labels: Sequence[str | None], topics: Ints) -> ExternalScore
     if not scored:
         return None
     numbers: dict[str | None, int] = {}
-    classes, clusters = np.array([numbers.setdefault(labels[row], len(numbers)) for row in scored]), topics[scored]
+    classes = np.array([numbers.setdefault(labels[row], len(numbers)) for row in scored])
+    clusters = topics[scored]
     cells, joint = np.unique(clusters.astype(np.int64) * len(numbers) + classes, return_counts=True)
-    by_class, by_cluster, total = np.bincount(classes), np.bincount(clusters), len(scored)
+    by_class = np.bincount(classes)
+    by_cluster = np.bincount(clusters)
+    total = len(scored)
     majorities = np.zeros_like(by_cluster)
     np.maximum.at(majorities, cells // len(numbers), joint)
 

@@ -88,7 +88,8 @@ def diagnose(
         basics = {"id": topic_ids[topic], "share": topics.shares[topic], "num_documents": int(sizes[topic])}
         if not leading.size:
             return TopicDiagnostics(**basics)
-        phi, top = topics.word_topic[:, topic].astype(np.float64), topics.word_topic[leading[topic]]
+        phi = topics.word_topic[:, topic].astype(np.float64)
+        top = topics.word_topic[leading[topic]]
         return TopicDiagnostics(
             **basics,
             exclusivity=float(np.mean(top[:, topic] / top.sum(axis=1))),

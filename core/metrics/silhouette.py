@@ -25,7 +25,8 @@ def silhouette(points: Points, labels: Ints, threads: Threads) -> float | None:
     starts = np.cumsum(sizes) - sizes
 
     def total(first: int) -> float:
-        own, columns = labels[first : first + _COLUMNS], np.arange(min(_COLUMNS, len(labels) - first))
+        own = labels[first : first + _COLUMNS]
+        columns = np.arange(min(_COLUMNS, len(labels) - first))
         distances = np.sqrt(Distances(dense(points[first : first + _COLUMNS]))(points))
         distances[first + columns, columns] = 0
         sums = np.array(
@@ -42,7 +43,8 @@ def silhouette(points: Points, labels: Ints, threads: Threads) -> float | None:
 def cluster_metrics(points: Points, labels: Ints, seed: int, threads: Threads) -> dict[str, object]:
     """Fields of `Metrics`."""
     rows = sample_rows(len(labels), MOST_POINTS, np.random.default_rng(seed))
-    score, notes = silhouette(points[rows], labels[rows], threads), []
+    score = silhouette(points[rows], labels[rows], threads)
+    notes = []
     if score is None:
         notes.append("`silhouette` is null: it needs two clusters, and one of them with two documents.")
     elif len(rows) < len(labels):

@@ -53,10 +53,12 @@ def check_memory(
     if num_tokens > _MOST_TOKENS:
         raise InputError("model_too_large", f"A model holds at most {_MOST_TOKENS:,} tokens. Train on fewer documents.")
     held = min(num_tokens, LARGEST_SAMPLE) if is_spread else num_tokens
-    needed, fixes = algorithm.memory(sizes, held), "`num_topics` or `text.max_vocabulary`"
+    needed = algorithm.memory(sizes, held)
+    fixes = "`num_topics` or `text.max_vocabulary`"
     if features and features.kind != "tfidf":
         needed += 20 * sizes["dimensions"] * (sizes["documents"] + (sizes["vector"] or sizes["words"]))
-        needed, fixes = needed + _VECTOR_BYTES * sizes["vector"] * sizes["documents"], f"`features.dimensions`, {fixes}"
+        needed = needed + _VECTOR_BYTES * sizes["vector"] * sizes["documents"]
+        fixes = f"`features.dimensions`, {fixes}"
     if needed > limit:
         raise InputError(
             "model_too_large",

@@ -92,8 +92,11 @@ class EditedTopics:
 
     def words(self, position: int, count: int, relevance: float = 1, pole: int = 1) -> list[tuple[str, float]]:
         """With their weights. A topic that has absorbed others has their words too, by their shares."""
-        topics, vocabulary, barred = self._model.topics, self._model.pipeline.vocabulary, self.barred[position]
-        weights, parts = topics.weights[position], np.flatnonzero(self.owners == position)
+        topics = self._model.topics
+        vocabulary = self._model.pipeline.vocabulary
+        barred = self.barred[position]
+        weights = topics.weights[position]
+        parts = np.flatnonzero(self.owners == position)
         if len(parts) > 1:
             weights = np.average(topics.weights[parts], axis=0, weights=topics.shares[parts] + 1e-12)
         best = topics.best_words(weights, count + 2 * len(barred), relevance, pole)

@@ -54,7 +54,8 @@ def read_manifest(read: Read) -> Manifest:
 def read_model(read: Read) -> Model:
     """It reads only the files that inference needs."""
     pipeline = Pipeline(TOKENIZERS.validate_json(read(TOKENIZER)), STRINGS.validate_json(read(VOCABULARY)))
-    manifest, arrays = read_manifest(read), _LazyArrays(read)
+    manifest = read_manifest(read)
+    arrays = _LazyArrays(read)
     config = manifest.config
     space = FeatureSpace(config.read_as, {name: arrays[name] for name in feature_shapes(config.read_as)})
     return Model(manifest, pipeline, space, *config.build().load(Fitted(arrays, manifest.priors, config.seed)))

@@ -79,9 +79,11 @@ class Model:
     def read(
         self, encoded: Encoded, threads: Threads, vectors: Floats | None = None, iterations: int | None = None
     ) -> Inference:
-        corpus, prediction = encoded.corpus, self.predict(encoded.corpus, threads, vectors, iterations)
+        corpus = encoded.corpus
+        prediction = self.predict(encoded.corpus, threads, vectors, iterations)
         attribution = attribute(corpus, prediction.theta, self.topics)
-        fits, by_words = document_fits(encoded.coverage, attribution.fits), not self.manifest.vector_size
+        fits = document_fits(encoded.coverage, attribution.fits)
+        by_words = not self.manifest.vector_size
         novelty = 1 - self._typical_fits.searchsorted(fits, side="right") / len(self._typical_fits)
         is_thin = (corpus.lengths < FEWEST_WORDS) & by_words
         is_foreign = (fits < self._least_fit) & (by_words and len(self.topics) > 1)

@@ -52,7 +52,9 @@ def term_digests(terms: Iterable[str]) -> NDArray[np.uint64]:
 
 def split_sentences(stream: TermStream, digest_of_term: Ints) -> Sentences:
     most = np.count_nonzero(stream.links >= SENTENCE_START)
-    digests, documents, offsets = np.empty(most, np.int64), np.empty(most, np.int64), np.zeros(most + 1, np.int64)
+    digests = np.empty(most, np.int64)
+    documents = np.empty(most, np.int64)
+    offsets = np.zeros(most + 1, np.int64)
     source = (stream.terms.words, stream.links, stream.figures, stream.terms.offsets)
     count = _split(*source, digest_of_term, digests, documents, offsets)
     return Sentences(digests[:count], documents[:count], offsets[: count + 1])
@@ -61,7 +63,8 @@ def split_sentences(stream: TermStream, digest_of_term: Ints) -> Sentences:
 def find_boilerplate(whole: Shards[TermStream], digest_of_term: Ints, distinct: Bools) -> list[Boilerplate]:
     """Commonest first. Only `distinct` documents count: a story's copies do not make boilerplate of it."""
     counted = distinct & whole.sample()
-    stream, num_documents = whole.pick(counted), np.count_nonzero(counted)
+    stream = whole.pick(counted)
+    num_documents = np.count_nonzero(counted)
     sentences = split_sentences(stream, digest_of_term)
     digests, kind, occurrences = np.unique(sentences.digests, return_inverse=True, return_counts=True)
     frequent = np.flatnonzero((occurrences[kind] >= _LEAST_DOCUMENTS) & (sentences.digests != 0))
@@ -110,13 +113,16 @@ def alike_by_boilerplate(whole: Shards[TermStream], digest_of_term: Ints, first_
     Edits and new headlines reuse a story's words, while the items above a footer have little in common with it.
     A long passage with only a line added is a story all the same, unless much of the corpus holds it.
     """
-    sizes, order = np.bincount(first_copy)[first_copy], np.argsort(first_copy, kind="stable")
+    sizes = np.bincount(first_copy)[first_copy]
+    order = np.argsort(first_copy, kind="stable")
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order)) - first_copy[order].searchsorted(first_copy[order])
     judged = (sizes >= _LEAST_DOCUMENTS) & (rank < _JUDGED_COPIES)
     if not judged.any():
         return judged
-    stream, groups, sizes = whole.pick(judged), first_copy[judged], sizes[judged]
+    stream = whole.pick(judged)
+    groups = first_copy[judged]
+    sizes = sizes[judged]
     terms, lengths = stream.terms, stream.terms.lengths
     document = np.repeat(np.arange(len(terms)), lengths)
     _, group_term = np.unique(groups[document] * terms.vocabulary_size + terms.words, return_inverse=True)

@@ -27,13 +27,15 @@ _LEAST_VARIETY = 10
 
 def find_copies(stream: Shards[TermStream]) -> NDArray[np.int64]:
     """For each document, the first of its group of near-copies: itself, if it has none."""
-    first, buckets = np.arange(len(stream)), np.empty(2 << len(stream).bit_length(), np.int64)
+    first = np.arange(len(stream))
+    buckets = np.empty(2 << len(stream).bit_length(), np.int64)
     _group(stream.by_document(_sketches), stream.lengths, buckets, first)
     return first
 
 
 def _sketches(stream: TermStream) -> NDArray[np.uint32]:
-    terms, sketches = stream.terms, np.full((len(stream), _BINS), _EMPTY, np.uint32)
+    terms = stream.terms
+    sketches = np.full((len(stream), _BINS), _EMPTY, np.uint32)
     _sketch(terms.words, stream.figures, terms.offsets, np.full(terms.vocabulary_size, -1, np.int32), sketches)
     return sketches
 
@@ -86,7 +88,8 @@ def _group(sketches: Ints, lengths: Ints, buckets: Ints, first: Ints) -> None:
             key: Any = np.uint64(0)
             least = _EMPTY
             for slot in range(band, band + _BAND):
-                key, least = scramble(key ^ np.uint64(sketches[document, slot])), min(least, sketches[document, slot])
+                key = scramble(key ^ np.uint64(sketches[document, slot]))
+                least = min(least, sketches[document, slot])
             if least == _EMPTY:
                 continue
             bucket = np.int64(key >> np.uint64(1)) & len(buckets) - 1

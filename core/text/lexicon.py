@@ -85,8 +85,11 @@ class Lexicon:
 
     def read_all(self, forms: str) -> tuple[list[str], list[int]]:
         """`read` for each of the forms between spaces. Most are plain words, with only their case to fold."""
-        terms, masks = forms.lower().split(" ")[:-1], [0] * forms.count(" ")
-        is_plain, listed, written = _PLAIN.fullmatch, self._listed, forms.split(" ")
+        terms = forms.lower().split(" ")[:-1]
+        masks = [0] * forms.count(" ")
+        is_plain = _PLAIN.fullmatch
+        listed = self._listed
+        written = forms.split(" ")
         for at, term in enumerate(terms):
             if self.lemmatize or term in listed or not is_plain(term):
                 terms[at], masks[at] = self.read(written[at])

@@ -24,11 +24,14 @@ def find_phrases(whole: Shards[TermStream], counted: Bools, min_df: int) -> NDAr
     """Rows of (left, right) whose normalised pointwise mutual information (Bouma, 2009) is high."""
     sampled = whole.sample(_SAMPLE_TOKENS)
     stream = whole.pick(sampled & counted)
-    terms, size, counts = stream.terms.words, stream.terms.vocabulary_size, stream.terms.word_counts()
+    terms = stream.terms.words
+    size = stream.terms.vocabulary_size
+    counts = stream.terms.word_counts()
     rights = np.flatnonzero(stream.links == ADJACENT)
     keys, together = np.unique(terms[rights - 1].astype(np.int64) * size + terms[rights], return_counts=True)
     frequent = together >= max(_LEAST_COUNT, 2 * min_df * sampled.mean())
-    (left, right), together = np.divmod(keys[frequent], size), together[frequent]
+    (left, right) = np.divmod(keys[frequent], size)
+    together = together[frequent]
     npmi = np.log(together * float(len(terms)) / counts[left] / counts[right]) / np.log(len(terms) / together)
     return np.stack([left, right], axis=1).compress((npmi >= _LEAST_NPMI) & (left != right), axis=0)
 
@@ -52,7 +55,8 @@ class WordTable:
     def build(cls, word_of_term: Ints, pairs: Ints, word_of_phrase: Ints, vocabulary_size: int) -> "WordTable":
         order = np.argsort(pairs[:, 0], kind="stable")
         starts = offsets_of(np.bincount(pairs[:, 0], minlength=len(word_of_term)))
-        rights, words = pairs[order, 1].astype(np.int64), word_of_phrase[order].astype(np.int32)
+        rights = pairs[order, 1].astype(np.int64)
+        words = word_of_phrase[order].astype(np.int32)
         return cls(word_of_term.astype(np.int32), starts, rights, words, vocabulary_size)
 
     def apply(self, stream: TermStream) -> tuple[Corpus, NDArray[np.int64]]:

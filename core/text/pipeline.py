@@ -75,7 +75,8 @@ class Pipeline:
     def read_terms(self, documents: Sequence[Document], threads: Threads) -> tuple[list[str], Corpus]:
         """Every term, whether or not the model knows it, and the documents as their numbers."""
         reader = TermReader(self.tokenizer.lexicon)
-        stream, terms = reader.read(documents, threads), ["", *reader.numbers]
+        stream = reader.read(documents, threads)
+        terms = ["", *reader.numbers]
         return terms, without_boilerplate(stream, term_digests(terms), self._boilerplate).terms
 
     def encode_survey(self, survey: Survey) -> Shards[Encoded]:

@@ -67,7 +67,8 @@ class Scanner:
 
     def __init__(self) -> None:
         self.num_forms, self.num_characters = FIRST_FORM, 0
-        self._slots, self._spellings = np.zeros((1, 2), np.int64), np.empty(0, np.uint32)
+        self._slots = np.zeros((1, 2), np.int64)
+        self._spellings = np.empty(0, np.uint32)
 
     @property
     def nbytes(self) -> int:
@@ -76,7 +77,8 @@ class Scanner:
     def scan(self, text: Characters) -> Scan:
         size, known = len(text.points), self.num_characters
         self._make_room(size)
-        tokens, offsets = np.empty(size, np.int32), np.zeros_like(text.starts)
+        tokens = np.empty(size, np.int32)
+        offsets = np.zeros_like(text.starts)
         table = (self._slots, self._spellings, self.num_forms, known)
         self.num_forms, self.num_characters = _scan(
             text.points, text.starts, _character_classes(), *table, tokens, offsets
@@ -88,10 +90,12 @@ class Scanner:
     def _make_room(self, size: int) -> None:
         """For a text in which every form is new."""
         if (needed := self.num_characters + 2 * size + 2) > len(self._spellings):
-            known, self._spellings = self._spellings[: self.num_characters], np.empty(2 * needed, np.uint32)
+            known = self._spellings[: self.num_characters]
+            self._spellings = np.empty(2 * needed, np.uint32)
             self._spellings[: len(known)] = known
         if (needed := 2 * self.num_forms + size // 2) > len(self._slots):
-            filled, self._slots = self._slots[self._slots[:, 0] != 0], np.zeros((1 << needed.bit_length(), 2), np.int64)
+            filled = self._slots[self._slots[:, 0] != 0]
+            self._slots = np.zeros((1 << needed.bit_length(), 2), np.int64)
             _refile(filled, self._slots)
 
 
@@ -203,7 +207,8 @@ def _scan(
     spellings, count = pointer(form_spellings), 0
     for document in range(len(starts) - 1):
         at, stop = starts[document], starts[document + 1]
-        shouted, line_start = _is_shouted(text, classes, at, stop), at
+        shouted = _is_shouted(text, classes, at, stop)
+        line_start = at
         tokens[count] = NEW_LINE
         count += 1
         while at < stop:
@@ -215,7 +220,8 @@ def _scan(
                     if at - line_start < _SHORTEST_WRAPPED_LINE or tokens[count - 1] == FULL_STOP:
                         tokens[count] = NEW_LINE
                         count += 1
-                    shouted, line_start = _is_shouted(text, classes, at, stop), at
+                    shouted = _is_shouted(text, classes, at, stop)
+                    line_start = at
                 elif kind != _SPACE and not (kind == _HYPHEN and classes[text[at]] >= _DIGIT):
                     tokens[count] = FULL_STOP if _ends_sentence(text, classes, at - 1) else PAUSE
                     count += 1
@@ -234,7 +240,8 @@ def _scan(
                 slot = (slot + 1) & len(slots) - 1
             if not slots[slot, 0]:
                 slots[slot, 0], slots[slot, 1] = key, used << 28 | forms
-                forms, used = forms + 1, _spell(text, at, end, shouted, spellings, used)
+                forms = forms + 1
+                used = _spell(text, at, end, shouted, spellings, used)
             tokens[count] = slots[slot, 1] & (1 << 28) - 1
             count, at = count + 1, end + (text[end] == ord(" "))
         offsets[document + 1] = count

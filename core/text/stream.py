@@ -47,7 +47,8 @@ class TermStream:
 
     def given(self) -> Bools:
         """Which documents came as ready-made tokens."""
-        given, filled = np.zeros(len(self.terms), np.bool_), self.terms.lengths > 0
+        given = np.zeros(len(self.terms), np.bool_)
+        filled = self.terms.lengths > 0
         given[filled] = self.links[self.terms.offsets[:-1][filled]] == GIVEN
         return given
 

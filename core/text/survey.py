@@ -51,9 +51,11 @@ def survey(read: Reading, sample: Sequence[Document], options: TextOptions) -> S
     lexicon = Lexicon(stop_lists, options.stop_words, options.keep_words, options.lemmatize)
     terms, stream = read(lexicon)
 
-    first_copy, digests = find_copies(stream), term_digests(terms)
+    first_copy = find_copies(stream)
+    digests = term_digests(terms)
     distinct = is_first(first_copy) | alike_by_boilerplate(stream, digests, first_copy)
-    boilerplate, cleaned = find_boilerplate(stream, digests, distinct), stream
+    boilerplate = find_boilerplate(stream, digests, distinct)
+    cleaned = stream
     if boilerplate:
         unwanted = np.sort([found.digest for found in boilerplate])
         cleaned = stream.apply(without_boilerplate, digest_of_term=digests, digests=unwanted)

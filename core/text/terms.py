@@ -31,7 +31,9 @@ class _Forms:
     of languages."""
 
     def __init__(self) -> None:
-        self.scanner, self.codes, self._count = Scanner(), np.full(FIRST_FORM, ALWAYS), FIRST_FORM
+        self.scanner = Scanner()
+        self.codes = np.full(FIRST_FORM, ALWAYS)
+        self._count = FIRST_FORM
 
     def extend(self, codes: list[int]) -> None:
         if self._count + len(codes) > len(self.codes):
@@ -44,7 +46,8 @@ class TermReader:
     """Numbers terms as it meets them or, given `terms`, knows only those. Threads may share one of the second kind."""
 
     def __init__(self, lexicon: Lexicon, terms: Sequence[str] | None = None) -> None:
-        self._lexicon, self._frozen = lexicon, terms is not None
+        self._lexicon = lexicon
+        self._frozen = terms is not None
         self.numbers = dict(zip(terms or (), count(UNKNOWN + 1)))
         self._idle: deque[_Forms] = deque(maxlen=_MOST_IDLE)
 
@@ -92,8 +95,10 @@ class TermReader:
         return {row: self._numbered(tokens) for row, tokens in enumerate(documents) if not isinstance(tokens, str)}
 
     def _filter(self, given: dict[int, list[int]], scanned: Scan, forms: _Forms) -> TermStream:
-        terms, (links, figures) = np.empty_like(scanned.tokens), np.zeros((2, len(scanned.tokens) + 1), np.uint8)
-        offsets, votes = np.zeros_like(scanned.offsets), np.zeros(len(self._lexicon.stop_lists), np.int64)
+        terms = np.empty_like(scanned.tokens)
+        (links, figures) = np.zeros((2, len(scanned.tokens) + 1), np.uint8)
+        offsets = np.zeros_like(scanned.offsets)
+        votes = np.zeros(len(self._lexicon.stop_lists), np.int64)
         _drop_stop_words(scanned.tokens, scanned.offsets, forms.codes, votes, terms, links, figures, offsets)
         terms = terms[: offsets[-1]].copy()
         links = links[: offsets[-1]].copy()

@@ -49,7 +49,8 @@ class Usage(Additive):
 
 def prune(usage: Usage, protected: Bools, options: TextOptions) -> Pruning:
     counts, documents = usage.counts, usage.documents
-    num_documents, num_tokens = usage.num_documents, int(counts.sum())
+    num_documents = usage.num_documents
+    num_tokens = int(counts.sum())
     if not num_tokens:
         detail = "No words are left once stop words, numbers and markup are removed. Check `text.stop_words`"
         raise InputError("empty_vocabulary", f"{detail} and `text.language`, or add documents with more text.")

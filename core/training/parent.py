@@ -32,8 +32,11 @@ class Parent:
         """With the parent's reading of the documents that it had not met."""
         if self.known.all():
             return self
-        tags, novelty, missing = self.tags.copy(), self.novelty.copy(), ~self.known
-        encoded, own = self.model.pipeline.encode_survey(survey), vectors if self.model.manifest.vector_size else None
+        tags = self.tags.copy()
+        novelty = self.novelty.copy()
+        missing = ~self.known
+        encoded = self.model.pipeline.encode_survey(survey)
+        own = vectors if self.model.manifest.vector_size else None
         tags[missing], novelty[missing] = encoded.by_document(_read, missing, own, model=self.model).T
         return replace(self, tags=tags, novelty=novelty, known=np.ones_like(self.known))
 

@@ -59,7 +59,9 @@ def train(
     progress: Progress,
     stopwatch: Stopwatch,
 ) -> Trained:
-    config, corpus, algorithm = prepared.config, prepared.corpus, prepared.config.build()
+    config = prepared.config
+    corpus = prepared.corpus
+    algorithm = prepared.config.build()
     with stopwatch.timing("fit"):
         task, space = _task(prepared, threads, progress, stopwatch)
         selection = _select(algorithm, task, prepared)
@@ -142,7 +144,8 @@ def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Select
         )
     if most <= max(1, len(prepared.seeds)):
         return settled("given", "No other number is possible.")
-    tick, listed = partial(task.progress, "choosing"), None if wanted == "auto" else wanted
+    tick = partial(task.progress, "choosing")
+    listed = None if wanted == "auto" else wanted
     tick(0)
     span = range(max(2, len(prepared.seeds) + 1), most + 1)
     return choose(algorithm.trial(task, most), algorithm.criterion, listed, span, task.threads, tick)

@@ -41,11 +41,15 @@ def plan_start(
         plan.place_the_rest()
     plan.fill_empty()
 
-    topics, members = plan.topics, np.where(task.training, plan.topics, -1)
+    topics = plan.topics
+    members = np.where(task.training, plan.topics, -1)
     counts: Floats = task.corpus.add_up(count_words, members, num_topics=num_topics).astype(np.float32)
-    weights, alpha, priors = np.zeros_like(counts), None, parent.model.manifest.priors if parent else None
+    weights = np.zeros_like(counts)
+    alpha = None
+    priors = parent.model.manifest.priors if parent else None
     if parent and (num_old := plan.num_old):
-        inherited, into = parent.model.topics, np.equal.outer(range(num_old), plan.slots).astype(np.float32)
+        inherited = parent.model.topics
+        into = np.equal.outer(range(num_old), plan.slots).astype(np.float32)
         tokens = inherited.shares[:, None] * parent.model.manifest.num_tokens
         counts[:num_old] = into @ parent.over_vocabulary(inherited.phi * tokens, vocabulary)
         weights[:num_old] = into @ parent.over_vocabulary(inherited.weights, vocabulary)
@@ -60,7 +64,9 @@ class _Plan:
     """Each document's first topic, or -1 while it has none."""
 
     def __init__(self, task: Task, num_topics: int, parent: Parent | None, found: Sequence[FoundSeed]) -> None:
-        self._task, self._num_topics, self._parent = task, num_topics, parent
+        self._task = task
+        self._num_topics = num_topics
+        self._parent = parent
         self._continuing = {at: seed for seed in found if parent and (at := parent.position_of(seed.label)) is not None}
         self.fresh = [seed for seed in found if seed not in self._continuing.values()]
         self.slots: Ints = np.arange(len(parent.model.labels) if parent else 0)
@@ -81,7 +87,8 @@ class _Plan:
 
     def inherit(self, parent: Parent) -> None:
         """Where there is no room for all the parent's topics, the most alike are merged."""
-        tags, typical = parent.tags, np.where(parent.explained & self._task.training, parent.tags, -1)
+        tags = parent.tags
+        typical = np.where(parent.explained & self._task.training, parent.tags, -1)
         if self.num_old < len(self.slots):
             sizes = np.bincount(typical[typical >= 0], minlength=len(self.slots))
             centres = cluster_means(self._points, typical, len(sizes))
@@ -112,7 +119,8 @@ class _Plan:
 
     def fill_empty(self) -> None:
         """Each topic with no document takes one from the largest."""
-        topics, rows = self.topics, np.flatnonzero(self._task.training)
+        topics = self.topics
+        rows = np.flatnonzero(self._task.training)
         for empty in np.flatnonzero(np.bincount(topics[rows], minlength=self._num_topics) == 0):
             topics[rows[topics[rows] == np.bincount(topics[rows]).argmax()][-1]] = empty
 
@@ -123,7 +131,9 @@ class _Plan:
 
     def _free_centres(self, placed: Floats) -> Floats:
         """They are placed as if the seeded ones were not there, or a beat would be left to cover its whole desk."""
-        task, parent, num_free = self._task, self._parent, self._num_topics - self.num_old - len(self.fresh)
+        task = self._task
+        parent = self._parent
+        num_free = self._num_topics - self.num_old - len(self.fresh)
 
         def extended(fixed: Floats, rows: Bools, extra: int) -> Floats:
             points = self._points[rows if rows.sum() > extra else task.training]
