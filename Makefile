@@ -1,5 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
+MARKS ?= not drill
+export DENO_NO_UPDATE_CHECK := 1
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
 
@@ -8,13 +10,16 @@ RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
 demo: $(UV)
 	$(RUN) --no-dev topicdesk demo --port $(PORT)
 
+# `make test MARKS=` adds the drills, as CI does.
 test: $(UV)
-	$(RUN) --all-extras pytest --numprocesses 2 --dist loadfile
+	$(RUN) --all-extras pytest --numprocesses 2 --dist loadfile -m "$(MARKS)"
 
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) --all-extras mypy
+	$(RUN) --group lint deno lint --quiet
+	$(RUN) --group lint deno fmt --check
 
 # make bench CORPORA="a.jsonl.gz b.jsonl.gz" ARGS="--only training,inference"
 bench: $(UV)

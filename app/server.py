@@ -13,7 +13,7 @@ from typing import Any
 
 import uvicorn
 from alembic.util import CommandError
-from pydantic import SecretStr, ValidationError
+from pydantic import SecretStr
 from sqlalchemy.exc import DBAPIError
 
 from app.application import create_app
@@ -22,7 +22,8 @@ from app.jobs.worker import Worker
 from app.loading import finish_loading
 from app.logs import start_logging
 from app.service import Service
-from app.settings import Settings, is_loopback
+from app.settings import Settings
+from app.startup import bind, read_settings
 from app.storage.database import UnsuitableDatabaseError
 
 _GRACE_SECONDS = 5
@@ -46,13 +47,12 @@ class _Server(uvicorn.Server):
 
 
 def run_api(
-    host: str, port: int, child: Child | None, when_serving: Callable[[str, Settings], None] | None = None
+    settings: Settings,
+    listener: socket.socket,
+    child: Child | None,
+    when_serving: Callable[[str, Settings], None] | None = None,
 ) -> None:
-    settings = _read_settings()
-    if not settings.api_key and not is_loopback(host):
-        sys.exit(f"Refusing to serve on {host!r} without a key. Set TOPICDESK_API_KEY, or use --host 127.0.0.1.")
-    listener = _bind(host, port)  # Before the slow steps, so that a taken port is reported at once.
-    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    url = _url_of(listener)
 
     def announce() -> None:
         _log.info("Serving at %s: the workbench is there, and the API's pages at %s/docs", url, url)
@@ -69,9 +69,9 @@ def run_api(
 def private_api(child: Child | None) -> Iterator[tuple[str, str]]:
     """A service for one command, on a free port of loopback, and the key that only that command knows."""
     key = secrets.token_urlsafe()
-    listener = _bind("127.0.0.1", 0)
+    settings = read_settings().model_copy(update={"api_key": SecretStr(key)})
+    listener = bind("127.0.0.1", 0, settings)
     started = threading.Event()
-    settings = _read_settings().model_copy(update={"api_key": SecretStr(key)})
     server = _Server(_open_service(settings, logging.ERROR), child, started.set)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
@@ -83,14 +83,14 @@ def private_api(child: Child | None) -> Iterator[tuple[str, str]]:
         if waited == 12:
             print(_COMPILING, file=sys.stderr)
     try:
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}", key
+        yield _url_of(listener), key
     finally:
         server.should_exit = True
         thread.join()
 
 
-def run_worker(child: Child) -> None:
-    worker = Worker(_open_service(_read_settings()), child)
+def run_worker(settings: Settings, child: Child) -> None:
+    worker = Worker(_open_service(settings), child)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: worker.stopping.set())
     try:
@@ -104,22 +104,9 @@ def run_worker(child: Child) -> None:
     worker.stop()
 
 
-def _read_settings() -> Settings:
-    try:
-        return Settings()
-    except ValidationError as error:
-        reasons = (f"TOPICDESK_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-        sys.exit("\n".join(reasons).replace("Value error, ", ""))
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        sys.exit(f"Cannot serve on {host}, port {port}: {error.strerror}. Choose another with --host or --port.")
-    return listener
+def _url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _open_service(settings: Settings, log_level: int = logging.INFO) -> Service:

@@ -26,7 +26,7 @@ LAYERS = {
         "errors loading storage",
         "files queue",
         "settings",
-        "http logs demo",
+        "http logs demo startup",
         "corpora web",
         "models cluster",
         "documents inference aliases",

@@ -26,10 +26,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also train models in this process's child.")] = True,
 ) -> None:
     """Migrate the database, then run the API and a worker."""
-    child = load_beside(worker)
-    from app.server import run_api
-
-    run_api(host, port, child)
+    _serve(host, port, worker)
 
 
 @commands.command()
@@ -37,16 +34,29 @@ def worker() -> None:
     """Migrate the database, then run a worker alone."""
     begin_loading()
     child = Child()
+    from app.startup import read_settings
+
+    settings = read_settings()
     from app.server import run_worker
 
-    run_worker(child)
+    run_worker(settings, child)
 
 
 @commands.command()
 def demo(port: Port = 8000) -> None:
     """Serve, train a model on sample news briefs, and print its topics."""
-    child = load_beside(True)
-    from app.demo.tour import show_demo
+    _serve("127.0.0.1", port, with_worker=True, is_demo=True)
+
+
+def _serve(host: str, port: int, with_worker: bool, is_demo: bool = False) -> None:
+    child = load_beside(with_worker)
+    from app.startup import bind, read_settings
+
+    settings = read_settings()
+    listener = bind(host, port, settings)
     from app.server import run_api
 
-    run_api("127.0.0.1", port, child, when_serving=show_demo)
+    if is_demo:
+        from app.demo.tour import show_demo
+
+    run_api(settings, listener, child, when_serving=show_demo if is_demo else None)

@@ -67,10 +67,9 @@ def test_the_sampler_visits_states_as_the_exact_posterior_says(kind):
     (documents, words), states = tokens_of(sampler), list(product(range(3), repeat=5))
     exact = np.exp([log_joint(counted(documents, z, (2, 3)), counted(words, z, (3, 3)), alpha, beta) for z in states])
     visits = Counter()
+    thinning = 4 if kind is UncollapsedSampler else 1  # Its sweeps move less, so that neighbours are more alike.
     for _ in range(sweeps):
-        for _ in range(
-            4 if kind is UncollapsedSampler else 1
-        ):  # Its sweeps move less, so that neighbours are more alike.
+        for _ in range(thinning):
             sampler.sweep(Tokens.ALL)
         visits[tuple(sampler.topics.tolist())] += 1
     seen = np.array([visits[state] for state in states]) / sweeps

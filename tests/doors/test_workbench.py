@@ -71,6 +71,16 @@ def page(stranger):
 def show(page, address):
     page.goto("about:blank")
     page.goto(f"/#{address}")
+    wait_until_drawn(page)
+
+
+def follow(page, address):
+    """As a link does, which spares loading the scripts again."""
+    page.evaluate("to => { document.querySelector('main').replaceChildren(); location.hash = to; }", address)
+    wait_until_drawn(page)
+
+
+def wait_until_drawn(page):
     expect(page.locator("h1")).to_be_visible()
     page.wait_for_function(f"() => {SETTLED}")
 
@@ -120,7 +130,7 @@ def test_from_dropping_a_file_to_renaming_a_topic_and_tagging_an_article(page, s
     expect(page.locator("mark", has_text="storm")).to_be_visible()
 
     for tab in TABS:
-        show(page, f"{model}/{tab}")
+        follow(page, f"{model}/{tab}")
         assert page.locator("main img, main a[*|href*='example.org']").count() == 0
     show(page, model)
     expect(page.locator(".chart")).to_contain_text(HOSTILE[:20])
@@ -130,11 +140,12 @@ def test_from_dropping_a_file_to_renaming_a_topic_and_tagging_an_article(page, s
 def test_every_page_of_every_algorithm_fits_a_phone(page, service, algorithm):
     model = service.train(BRIEFS, algorithm=algorithm, num_topics="auto")
     page.set_viewport_size({"width": 375, "height": 700})
-    for address in (
-        *(f"{model}/{tab}" for tab in TABS),
-        *(["/", "/compare", f"/corpora/{service.read(model)['corpus_id']}"] * (algorithm == "lda")),
-    ):
-        show(page, address)
+    addresses = [f"{model}/{tab}" for tab in TABS]
+    if algorithm == "lda":
+        addresses += ["/", "/compare", f"/corpora/{service.read(model)['corpus_id']}"]
+    show(page, "/compare")
+    for address in addresses:
+        follow(page, address)
         assert page.locator(".error").all_inner_texts() == [], address
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, address
         assert not re.search(r"undefined|NaN|\[object|\bnull\b", page.locator("main").inner_text()), address
@@ -155,14 +166,14 @@ def test_an_editors_week(page, service):
     show(page, f"{model}/trends?period=month&topics=2")
     page.get_by_text("The numbers").click()
     page.locator("td a").first.click()
-    count = service.read(f"{model}/trends", period="month", topic=2, timezone="Europe/Berlin")["topics"][0]["points"][
-        0
-    ]["count"]
+    trends = service.read(f"{model}/trends", period="month", topic=2, timezone="Europe/Berlin")
+    count = trends["topics"][0]["points"][0]["count"]
     expect(page.locator("main h2")).to_have_text(f"{count} stories")
 
     service.add_and_wait(corpus, model, WEATHER)
     show(page, f"{model}/emerging")
     expect(page.locator(".card").first).to_contain_text("storm")
+    expect(page.locator("main")).to_contain_text(f"among {len(WEATHER)} new stories")
     page.get_by_role("link", name="retrain", exact=True).click()
     page.get_by_label("New alias").fill("desk")
     press(page, "Point it here")

@@ -23,24 +23,41 @@ export function withQuery(address, query) {
 async function request(method, address, body) {
   const key = sessionStorage.getItem("key");
   const isJson = body !== undefined && !(body instanceof FormData);
-  const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(isJson && { "Content-Type": "application/json" }) };
+  const headers = {
+    ...(key && { Authorization: `Bearer ${key}` }),
+    ...(isJson && { "Content-Type": "application/json" }),
+  };
   // Relative, so that the service can sit under any prefix.
-  const reply = await fetch(`.${address}`, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
-    throw new ApiError("unreachable", "The service cannot be reached. Check that it is running, and try again.");
-  });
+  const reply = await fetch(`.${address}`, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(
+    () => {
+      throw new ApiError("unreachable", "The service cannot be reached. Check that it is running, and try again.");
+    },
+  );
   if (reply.ok) return reply;
-  if (reply.status === 401 && (key !== sessionStorage.getItem("key") || (await askForKey(key)))) return request(method, address, body);
+  if (reply.status === 401 && (key !== sessionStorage.getItem("key") || (await askForKey(key)))) {
+    return request(method, address, body);
+  }
   const problem = await reply.json().catch(() => ({ detail: `The service answered ${reply.status}.` }));
-  throw new ApiError(problem.code, reply.status === 401 ? "This service needs its API key. Reload to enter it." : problem.detail);
+  throw new ApiError(
+    problem.code,
+    reply.status === 401 ? "This service needs its API key. Reload to enter it." : problem.detail,
+  );
 }
 
 /** Once, however many requests are waiting. The key lasts as long as the tab. */
 function askForKey(refused) {
-  const input = h("input", { type: "password", name: "key", required: true, pattern: "[ -~]+", autocomplete: "current-password" });
+  const input = h("input", {
+    type: "password",
+    name: "key",
+    required: true,
+    pattern: "[ -~]+",
+    autocomplete: "current-password",
+  });
   const hint = refused ? "That key was refused. Try again." : "Whoever runs this service has it.";
   asking ??= ask("This service needs a key", field("API key", input, hint), "Continue").then((values) => {
     asking = null;
-    values ? sessionStorage.setItem("key", values.key.trim()) : sessionStorage.removeItem("key");
+    if (values) sessionStorage.setItem("key", values.key.trim());
+    else sessionStorage.removeItem("key");
     return values;
   });
   return asking;

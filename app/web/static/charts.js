@@ -13,7 +13,10 @@ let library = null;
 
 function load() {
   library ??= new Promise((onload, reject) => {
-    const onerror = () => ((library = null), reject(new Error("The chart library could not be loaded.")));
+    function onerror() {
+      library = null;
+      reject(new Error("The chart library could not be loaded."));
+    }
     document.head.append(h("script", { src: "static/plotly/plotly.min.js", onload, onerror }));
   });
   return library;
@@ -22,14 +25,25 @@ function load() {
 /** `label` describes it for a screen reader, and `onpoint` gets the `customdata` of a point that is clicked. */
 export function chart(label, traces, { height = 280, x = {}, y = {}, onpoint, ...layout } = {}) {
   const node = h("div.chart", { role: "img", "aria-label": label, style: { height: `${height}px` } });
-  const axis = { automargin: true, zeroline: false, fixedrange: true, gridcolor: themed("--rule"), linecolor: themed("--rule") };
+  const axis = {
+    automargin: true,
+    zeroline: false,
+    fixedrange: true,
+    gridcolor: themed("--rule"),
+    linecolor: themed("--rule"),
+  };
   const settings = {
     height,
     margin: { l: 8, r: 8, t: 8, b: 8 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { family: themed("--sans"), size: 12, color: themed("--muted") },
-    hoverlabel: { bgcolor: themed("--card"), bordercolor: themed("--rule"), font: { color: themed("--ink") }, align: "left" },
+    hoverlabel: {
+      bgcolor: themed("--card"),
+      bordercolor: themed("--rule"),
+      font: { color: themed("--ink") },
+      align: "left",
+    },
     showlegend: false,
     xaxis: { ...axis, showgrid: false, showline: true, ...x },
     yaxis: { ...axis, ...y },
@@ -51,4 +65,12 @@ export function chart(label, traces, { height = 280, x = {}, y = {}, onpoint, ..
   return node;
 }
 
-export const line = (x, y, more = {}) => ({ x, y, mode: "lines+markers", line: { color: COLOURS[0], width: 2 }, marker: { size: 4 }, name: "", ...more });
+export const line = (x, y, more = {}) => ({
+  x,
+  y,
+  mode: "lines+markers",
+  line: { color: COLOURS[0], width: 2 },
+  marker: { size: 4 },
+  name: "",
+  ...more,
+});

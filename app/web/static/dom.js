@@ -9,7 +9,7 @@ export function h(spec, ...rest) {
   fill(node, ...rest);
   for (const [name, value] of Object.entries(props)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (name === "style") for (const rule of Object.entries(value)) node.style.setProperty(...rule);
+    else if (name === "style") { for (const rule of Object.entries(value)) node.style.setProperty(...rule); }
     else if (name === "value") node.value = value ?? "";
     else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
@@ -62,10 +62,15 @@ export function form(spec, submit, ...children) {
 
 /** With an `id`, the button keeps the focus when the page is drawn again. */
 export const action = (label, run, kind = "", id) => form("form.action", run, h(`button${kind}`, { id }, label));
-export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", prose(hint)));
+export const field = (label, control, hint) =>
+  h("label.field", h("span", label), control, hint && h("small", prose(hint)));
 
 export function select(props, options) {
-  return h("select", props, options.map((each) => (Array.isArray(each) ? h("option", { value: each[0] }, each[1]) : h("option", each))));
+  return h(
+    "select",
+    props,
+    options.map((each) => (Array.isArray(each) ? h("option", { value: each[0] }, each[1]) : h("option", each))),
+  );
 }
 
 export function toast(message) {
@@ -77,7 +82,10 @@ export function toast(message) {
 /** A modal question. It resolves to the form's values, or to null. */
 export function ask(title, content, verb) {
   return new Promise((resolve) => {
-    const done = (values) => (resolve(values), dialog.remove());
+    function done(values) {
+      resolve(values);
+      dialog.remove();
+    }
     const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
     const body = form("form", done, h("h2", title), content, h("div.row", h("button.primary", verb), cancel));
     const dialog = h("dialog", { "aria-label": title, onclose: () => done(null) }, body);

@@ -20,21 +20,29 @@ async function build() {
 
 async function draw(isNewPage) {
   const own = ++turn;
-  const [focused, scrolled] = [document.activeElement?.id, scrollY];
+  const focused = document.activeElement?.id;
+  const scrolled = scrollY;
   const slow = isNewPage && setTimeout(() => own === turn && fill(main, loading()), 200);
-  const content = await build().catch((error) => [h("h1", "That did not work"), failure(error), h("a", { href: "#/" }, "Back to the models")]);
+  const content = await build().catch((
+    error,
+  ) => [h("h1", "That did not work"), failure(error), h("a", { href: "#/" }, "Back to the models")]);
   clearTimeout(slow);
   if (own !== turn) return;
-  for (const chart of main.querySelectorAll(".js-plotly-plot")) window.Plotly.purge(chart);
+  for (const chart of main.querySelectorAll(".js-plotly-plot")) Plotly.purge(chart);
   main.style.minHeight = isNewPage ? "" : `${main.offsetHeight}px`; // Or the page would jump while its parts load.
   fill(main, content);
   document.title = `${(main.querySelector(".subject") ?? main.querySelector("h1")).textContent} · Topicdesk`;
-  ((!isNewPage && focused && document.getElementById(focused)) || main).focus({ preventScroll: true });
+  const keepsFocus = !isNewPage && focused && document.getElementById(focused);
+  (keepsFocus || main).focus({ preventScroll: true });
   scrollTo(0, isNewPage ? 0 : scrolled);
 }
 
 addEventListener("hashchange", () => draw(true));
 addEventListener("redraw", () => draw(false));
 // A file that misses the drop zone must not replace the page.
-for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+for (const name of ["dragover", "drop"]) {
+  addEventListener(name, (event) => {
+    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+  });
+}
 draw(true);

@@ -2,7 +2,7 @@
 
 import { get, path } from "./api.js";
 import { fill, h, later, prose } from "./dom.js";
-import { day, method, nameOf, whole } from "./format.js";
+import { day, dayAndTime, method, nameOf, whole } from "./format.js";
 
 const JUNK = {
   empty: "It holds almost nothing.",
@@ -15,12 +15,22 @@ export const section = (title, help, ...content) => h("section", h("h2", title),
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", text));
 export const notes = (list) => list?.length > 0 && h("ul.notes", list.map((note) => h("li", prose(note))));
 export const badge = (text, kind = "plain", title) => h(`span.badge.${kind}`, { title }, text);
-export const bar = (share, colour) => h("span.bar", { style: { "--share": Math.min(1, Math.max(0, share)), ...(colour && { "--colour": colour }) } });
+export const bar = (share, colour) =>
+  h("span.bar", { style: { "--share": Math.min(1, Math.max(0, share)), ...(colour && { "--colour": colour }) } });
 export const topicLink = (model, id, label) => h("a", { href: path`#/models/${model.id}/topics/${id}` }, label);
-export const figures = (pairs) => h("dl.figures", pairs.filter(Boolean).map(([name, value, help]) => h("div", h("dt", name), h("dd", value), help && h("dd.help", help))));
+export const figures = (pairs) =>
+  h(
+    "dl.figures",
+    pairs.filter(Boolean).map(([name, value, help]) =>
+      h("div", h("dt", name), h("dd", value), help && h("dd.help", help))
+    ),
+  );
 
 export function flags(topic) {
-  return [topic.hidden && badge("hidden"), topic.junk && !topic.hidden && badge("maybe junk", "warn", JUNK[topic.junk])];
+  return [
+    topic.hidden && badge("hidden"),
+    topic.junk && !topic.hidden && badge("maybe junk", "warn", JUNK[topic.junk]),
+  ];
 }
 
 export const junkReason = (topic) => JUNK[topic.junk];
@@ -29,16 +39,25 @@ export const junkReason = (topic) => JUNK[topic.junk];
 export function table(headers, rows) {
   const cell = (tag, content, at) => h(headers[at].startsWith?.("#") ? `${tag}.number` : tag, content);
   const head = h("tr", headers.map((header, at) => cell("th", header.replace?.(/^#/, "") ?? header, at)));
-  return h("div.scroll", { tabindex: 0 }, h("table", h("thead", head), h("tbody", rows.map((row) => h("tr", row.map((each, at) => cell("td", each, at)))))));
+  return h(
+    "div.scroll",
+    { tabindex: 0 },
+    h("table", h("thead", head), h("tbody", rows.map((row) => h("tr", row.map((each, at) => cell("td", each, at)))))),
+  );
 }
 
 export function modelTable(models) {
   const rows = models.toReversed().map((model) => [
-    [h("a.strong", { href: path`#/models/${model.id}` }, nameOf(model)), model.aliases.map((alias) => badge(alias, "good")), model.parent_id && badge("retrain"), model.status !== "ready" && badge(model.status, "warn")],
+    [
+      h("a.strong", { href: path`#/models/${model.id}` }, nameOf(model)),
+      model.aliases.map((alias) => badge(alias, "good")),
+      model.parent_id && badge("retrain"),
+      model.status !== "ready" && badge(model.status, "warn"),
+    ],
     method(model.algorithm),
     whole(model.num_topics),
     whole(model.num_documents),
-    day(model.created_at),
+    dayAndTime(model.created_at),
   ]);
   return h("div.models", table(["Model", "Method", "#Topics", "#Documents", "#Made"], rows));
 }
@@ -46,7 +65,10 @@ export function modelTable(models) {
 /** A stored text may be HTML. A parsed document is inert: it runs nothing and loads nothing. */
 function visible(text) {
   const isMarkup = /<\/[a-z]\w*\s*>|<br\s*\/?>/i.test(text);
-  const page = new DOMParser().parseFromString(isMarkup ? text.replace(/<\/(p|div|li|h\d)>|<br\s*\/?>/gi, "\n") : text.replaceAll("<", "&lt;"), "text/html");
+  const page = new DOMParser().parseFromString(
+    isMarkup ? text.replace(/<\/(p|div|li|h\d)>|<br\s*\/?>/gi, "\n") : text.replaceAll("<", "&lt;"),
+    "text/html",
+  );
   for (const unread of page.querySelectorAll("script, style")) unread.remove();
   return page.body.textContent.trim();
 }
@@ -55,8 +77,23 @@ function visible(text) {
 export function story(model, item, aside) {
   const read = () => get(path`/corpora/${model.corpus_id}/documents/${item.id}`);
   const textOf = (found) => (found.text ? visible(found.text) : (found.tokens?.join(" ") ?? ""));
-  const [headline, body] = [h("span.headline", { dir: "auto" }, item.title || item.excerpt || item.id), h("div")];
-  if (!item.title && !item.excerpt) read().then((found) => fill(headline, textOf(found).trim().slice(0, 200) || item.id), () => {});
-  const ontoggle = () => body.firstChild ?? fill(body, later(async () => [h("p.article", { dir: "auto" }, textOf(await read())), h("p.help", "Id ", h("code", item.id))]));
-  return h("details.story", { ontoggle }, h("summary", headline, h("span.aside", [day(item.date), aside].filter(Boolean).join(" · "))), body);
+  const headline = h("span.headline", { dir: "auto" }, item.title || item.excerpt || item.id);
+  const body = h("div");
+  if (!item.title && !item.excerpt) {
+    read().then((found) => fill(headline, textOf(found).trim().slice(0, 200) || item.id), () => {});
+  }
+  const ontoggle = () =>
+    body.firstChild ??
+      fill(
+        body,
+        later(
+          async () => [h("p.article", { dir: "auto" }, textOf(await read())), h("p.help", "Id ", h("code", item.id))],
+        ),
+      );
+  return h(
+    "details.story",
+    { ontoggle },
+    h("summary", headline, h("span.aside", [day(item.date), aside].filter(Boolean).join(" · "))),
+    body,
+  );
 }

@@ -18,19 +18,49 @@ export async function documentsTab(model, query) {
   const link = (changes) => withQuery(address, changed(changes));
   const offset = Number(query.get("offset"));
   const page = await get(address, changed({ offset, limit: PAGE }));
-  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) => a.label.localeCompare(b.label));
+  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) =>
+    a.label.localeCompare(b.label)
+  );
   const others = [...query].filter(([name]) => !["q", "topic", "offset"].includes(name));
-  const chip = ([name, value]) => h("a.chip", { href: `#${link({ [name]: "" })}`, title: "Remove this filter" }, `${name.replace("metadata.", "")} ${["from", "to"].includes(name) ? day(value) : value} ×`);
+  const chip = ([name, value]) =>
+    h(
+      "a.chip",
+      { href: `#${link({ [name]: "" })}`, title: "Remove this filter" },
+      `${name.replace("metadata.", "")} ${["from", "to"].includes(name) ? day(value) : value} ×`,
+    );
   return [
-    form("form.row", (values) => go(link(values)),
+    form(
+      "form.row",
+      (values) => go(link(values)),
       field("Words", h("input", { type: "search", name: "q", value: query.get("q") })),
-      field("Topic", select({ name: "topic", value: query.get("topic") }, [["", "Any"], ...topics.map((topic) => [topic.id, topic.label])])),
-      h("button", "Filter")),
-    h("div.line", h("div.row", h("h2", plural(page.total, "story", "stories")), others.map(chip)), page.total > 0 && action("Download as CSV", () => download(withQuery(`${address}.csv`, changed({})), "stories.csv"), ".quiet")),
-    page.items.length ? page.items.map((item) => story(model, item, model.labels.get(item.topic) ?? "no topic")) : empty("No story matches", page.total ? h("a", { href: `#${link({})}` }, "Go to the first page.") : "Try fewer filters."),
-    page.total > PAGE && page.items.length > 0 && h("nav.line.pager", { "aria-label": "Pages" },
+      field(
+        "Topic",
+        select({ name: "topic", value: query.get("topic") }, [
+          ["", "Any"],
+          ...topics.map((topic) => [topic.id, topic.label]),
+        ]),
+      ),
+      h("button", "Filter"),
+    ),
+    h(
+      "div.line",
+      h("div.row", h("h2", plural(page.total, "story", "stories")), others.map(chip)),
+      page.total > 0 &&
+        action("Download as CSV", () => download(withQuery(`${address}.csv`, changed({})), "stories.csv"), ".quiet"),
+    ),
+    page.items.length
+      ? page.items.map((item) => story(model, item, model.labels.get(item.topic) ?? "no topic"))
+      : empty(
+        "No story matches",
+        page.total ? h("a", { href: `#${link({})}` }, "Go to the first page.") : "Try fewer filters.",
+      ),
+    page.total > PAGE && page.items.length > 0 &&
+    h(
+      "nav.line.pager",
+      { "aria-label": "Pages" },
       offset > 0 ? h("a", { href: `#${link({ offset: Math.max(0, offset - PAGE) })}` }, "← Previous") : h("span"),
       h("span.help", `${whole(offset + 1)} to ${whole(offset + page.items.length)}`),
-      offset + PAGE < page.total ? h("a", { href: `#${link({ offset: offset + PAGE })}` }, "Next →") : h("span")),
+      offset + PAGE < page.total ? h("a", { href: `#${link({ offset: offset + PAGE })}` }, "Next →") : h("span"),
+    ),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { all, get, path, send } from "../api.js";
 import { action, ask, failure, fill, h } from "../dom.js";
-import { day, method, nameOf, plural } from "../format.js";
+import { day, duration, method, nameOf, plural } from "../format.js";
 import { badge, empty } from "../parts.js";
 import { go, redraw } from "../route.js";
 import { articleTab } from "./article.js";
@@ -43,20 +43,33 @@ function deleteButton(model) {
 }
 
 function progress(model) {
-  const [stage, meter, trouble] = [h("p.lead", { role: "status" }), h("progress", { max: 1, "aria-label": "Training" }), h("div")];
+  const stage = h("p.lead", { role: "status" });
+  const meter = h("progress", { max: 1, "aria-label": "Training" });
+  const trouble = h("div");
   function show({ progress: now }) {
-    const left = now.eta_seconds > 3 && `, about ${now.eta_seconds > 90 ? plural(Math.round(now.eta_seconds / 60), "minute") : plural(Math.round(now.eta_seconds), "second")} left`;
+    const left = now.eta_seconds > 3 && `, about ${duration(now.eta_seconds)} left`;
     fill(stage, STAGES[now.stage] ?? "Finding topics", left, "…");
     meter.value = now.fraction;
   }
   async function poll() {
-    const now = await get(path`/models/${model.id}`, { wait: 0.4 }).catch((error) => void fill(trouble, failure(error)));
+    const now = await get(path`/models/${model.id}`, { wait: 0.4 }).catch((error) =>
+      void fill(trouble, failure(error))
+    );
     if (!card.isConnected) return;
     if (now && !["queued", "running"].includes(now.status)) return redraw();
-    if (now) show(now), fill(trouble);
+    if (now) {
+      show(now);
+      fill(trouble);
+    }
     setTimeout(poll, now ? 0 : 2000);
   }
-  const card = h("div.card.training", stage, meter, trouble, action("Cancel", () => send("POST", path`/models/${model.id}/cancel`)));
+  const card = h(
+    "div.card.training",
+    stage,
+    meter,
+    trouble,
+    action("Cancel", () => send("POST", path`/models/${model.id}/cancel`)),
+  );
   show(model);
   poll();
   return card;
@@ -65,14 +78,31 @@ function progress(model) {
 function unready(model) {
   if (["queued", "running"].includes(model.status)) return progress(model);
   const back = h("a", { href: path`#/corpora/${model.corpus_id}` }, "Go back to the corpus to try again.");
-  return [model.error && failure({ message: model.error.detail }), empty(model.error ? "Training failed" : "Training was cancelled", back), h("footer", deleteButton(model))];
+  return [
+    model.error && failure({ message: model.error.detail }),
+    empty(model.error ? "Training failed" : "Training was cancelled", back),
+    h("footer", deleteButton(model)),
+  ];
 }
 
 export async function modelPage(query, name, tab = "topics", ...rest) {
   const model = await get(path`/models/${name}`);
-  const facts = [method(model.algorithm), model.num_topics && plural(model.num_topics, "topic"), model.num_documents && `trained on ${plural(model.num_documents, "document")}`, day(model.created_at)];
-  const heading = h("div.heading", h("h1", nameOf(model), model.aliases.map((alias) => badge(alias, "good"))),
-    h("p.help", facts.filter(Boolean).join(" · "), model.corpus_id && [" · ", h("a", { href: path`#/corpora/${model.corpus_id}` }, "Its\u00a0corpus")], model.pending_documents > 0 && ` · ${plural(model.pending_documents, "new story", "new stories")} being read`));
+  const facts = [
+    method(model.algorithm),
+    model.num_topics && plural(model.num_topics, "topic"),
+    model.num_documents && `trained on ${plural(model.num_documents, "document")}`,
+    day(model.created_at),
+  ];
+  const heading = h(
+    "div.heading",
+    h("h1", nameOf(model), model.aliases.map((alias) => badge(alias, "good"))),
+    h(
+      "p.help",
+      facts.filter(Boolean).join(" · "),
+      model.corpus_id && [" · ", h("a", { href: path`#/corpora/${model.corpus_id}` }, "Its\u00a0corpus")],
+      model.pending_documents > 0 && ` · ${plural(model.pending_documents, "new story", "new stories")} being read`,
+    ),
+  );
   if (model.status !== "ready") return [heading, unready(model)];
   if (!Object.hasOwn(TABS, tab)) throw new Error("A model has no such page.");
   if (TABS[tab].needsCorpus && !model.corpus_id) throw new Error("An imported model has no stories to show.");
@@ -80,6 +110,9 @@ export async function modelPage(query, name, tab = "topics", ...rest) {
   model.topics = await all(path`/models/${model.id}/topics`);
   model.labels = new Map(model.topics.map((topic) => [topic.id, topic.label]));
   const offered = Object.entries(TABS).filter(([, each]) => model.corpus_id || !each.needsCorpus);
-  const tabs = offered.map(([key, each]) => h("a", { href: path`#/models/${name}/${key}`, "aria-current": key === tab && "page" }, each.title));
-  return [heading, h("nav.tabs", { "aria-label": "Model" }, tabs), await (async () => TABS[tab].draw(model, query, ...rest))().catch(failure)];
+  const tabs = offered.map(([key, each]) =>
+    h("a", { href: path`#/models/${name}/${key}`, "aria-current": key === tab && "page" }, each.title)
+  );
+  const draw = async () => TABS[tab].draw(model, query, ...rest);
+  return [heading, h("nav.tabs", { "aria-label": "Model" }, tabs), await draw().catch(failure)];
 }

@@ -9,28 +9,54 @@ import { go, remember } from "../route.js";
 
 const MAP_HEIGHT = 560;
 
+const wordsOf = (words) => words.map((each) => each.word).join(", ");
+
+/** As few of its label's words as tell it from every other. */
+function shortName(place, places) {
+  const leading = ({ label }, count) => label.split(/, | vs /).slice(0, count).join(", ");
+  const isShared = (count) =>
+    places.some((other) => other !== place && leading(other, count) === leading(place, count));
+  let count = places.length > 12 ? 1 : 2;
+  while (count < 3 && isShared(count)) count++;
+  return leading(place, count).slice(0, 24);
+}
+
 /** The largest topics get names first, wherever one fits clear of the others. */
 function mapNames(places, sizes, width) {
   const taken = [];
   return places.flatMap((place, at) => {
-    const text = place.label.split(/, | vs /).slice(0, places.length > 12 ? 1 : 2).join(", ").slice(0, 24);
+    const text = shortName(place, places);
     const reach = [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 6.5 : 3.4), 6);
-    const [x, y] = [(place.x * width) / 2, (place.y * MAP_HEIGHT) / 2.54 - sizes[at] / 2];
+    const x = (place.x * width) / 2;
+    const y = (place.y * MAP_HEIGHT) / 2.54 - sizes[at] / 2;
     if (taken.some((other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 20)) return [];
     taken.push({ x, y, reach });
-    return [{ x: place.x, y: place.y, text: plain(text), showarrow: false, yanchor: "top", yshift: -sizes[at] / 2, font: { color: themed("--ink") } }];
+    return [{
+      x: place.x,
+      y: place.y,
+      text: plain(text),
+      showarrow: false,
+      yanchor: "top",
+      yshift: -sizes[at] / 2,
+      font: { color: themed("--ink") },
+    }];
   });
 }
 
 /** A scale that spreads these values from -1 to 1, unless they hardly differ. */
 function stretch(values) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const low = Math.min(...values);
+  const high = Math.max(...values);
   return (value) => (2 * value - low - high) / Math.max(high - low, 0.8);
 }
 
 function map(model, located, topics, matches) {
   const [across, up] = ["x", "y"].map((axis) => stretch([...located.values()].map((place) => place[axis])));
-  const places = topics.map((topic) => ({ ...topic, x: across(located.get(topic.id).x), y: up(located.get(topic.id).y) }));
+  const places = topics.map((topic) => ({
+    ...topic,
+    x: across(located.get(topic.id).x),
+    y: up(located.get(topic.id).y),
+  }));
   const width = innerWidth > 900 ? Math.min(innerWidth, 1180) * 0.44 : innerWidth - 32;
   const reach = width / (width - (topics.length > 12 ? 90 : 150)); // Room for a name at the edge.
   const scale = (width / 520) * Math.min(190, 96 / Math.sqrt(Math.max(...topics.map((topic) => topic.share))));
@@ -38,37 +64,107 @@ function map(model, located, topics, matches) {
   const bubbles = {
     x: places.map((place) => place.x),
     y: places.map((place) => place.y),
-    text: places.map((place) => `<b>${plain(place.label)}</b> ${percent(place.share)}<br>${plain(place.words.slice(0, 6).map((each) => each.word).join(", "))}`),
+    text: places.map((place) =>
+      `<b>${plain(place.label)}</b> ${percent(place.share)}<br>${plain(wordsOf(place.words.slice(0, 6)))}`
+    ),
     customdata: places.map((place) => place.id),
     hoverinfo: "text",
     mode: "markers",
-    marker: { size: sizes, color: places.map((place) => (place.hidden ? themed("--muted") : COLOURS[0])), opacity: places.map((place) => (matches(place) ? 0.42 : 0.08)), line: { width: 1, color: themed("--paper") } },
+    marker: {
+      size: sizes,
+      color: places.map((place) => (place.hidden ? themed("--muted") : COLOURS[0])),
+      opacity: places.map((place) => (matches(place) ? 0.42 : 0.08)),
+      line: { width: 1, color: themed("--paper") },
+    },
   };
   const annotations = mapNames(places.filter(matches), sizes.filter((_, at) => matches(places[at])), width / reach);
-  const [x, y] = [{ visible: false, range: [-reach, reach] }, { visible: false, range: [-1.3, 1.24] }];
-  return chart("Map of the topics", [bubbles], { height: MAP_HEIGHT, x, y, annotations, onpoint: (id) => go(path`/models/${model.id}/topics/${id}`) });
+  const x = { visible: false, range: [-reach, reach] };
+  const y = { visible: false, range: [-1.3, 1.24] };
+  return chart("Map of the topics", [bubbles], {
+    height: MAP_HEIGHT,
+    x,
+    y,
+    annotations,
+    onpoint: (id) => go(path`/models/${model.id}/topics/${id}`),
+  });
 }
 
 export function topicsTab(model, query) {
-  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) => a.hidden - b.hidden || b.share - a.share);
+  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) =>
+    a.hidden - b.hidden || b.share - a.share
+  );
   const largest = Math.max(...topics.map((topic) => topic.share));
-  const wordsOf = (words) => words.map((each) => each.word).join(", ");
-  const matches = (topic) => `${topic.label} ${wordsOf(topic.words)}`.toLowerCase().includes(search.value.trim().toLowerCase());
+  const matches = (topic) =>
+    `${topic.label} ${wordsOf(topic.words)}`.toLowerCase().includes(search.value.trim().toLowerCase());
 
   function row(topic) {
     const absorbed = model.topics.filter((other) => other.merged_into === topic.id).length;
-    return h(topic.hidden ? "li.faint" : "li",
-      h("div.line", h("h3", { dir: "auto" }, topicLink(model, topic.id, topic.label), flags(topic), absorbed > 0 && h("small", ` with ${absorbed} merged in`)), h("span.number", percent(topic.share))),
+    return h(
+      topic.hidden ? "li.faint" : "li",
+      h(
+        "div.line",
+        h(
+          "h3",
+          { dir: "auto" },
+          topicLink(model, topic.id, topic.label),
+          flags(topic),
+          absorbed > 0 && h("small", ` with ${absorbed} merged in`),
+        ),
+        h("span.number", percent(topic.share)),
+      ),
       bar(topic.share / largest),
-      h("p.words", { dir: "auto" }, wordsOf(topic.words), topic.negative_words?.length > 0 && [h("em", " against "), wordsOf(topic.negative_words.slice(0, 6))]));
+      h(
+        "p.words",
+        { dir: "auto" },
+        wordsOf(topic.words),
+        topic.negative_words?.length > 0 && [h("em", " against "), wordsOf(topic.negative_words.slice(0, 6))],
+      ),
+    );
   }
   function list() {
     const found = topics.filter(matches);
-    fill(rows, found.length ? found.map(row) : h("li", empty("No topic has that among its top words", h("a", { href: path`#/models/${model.id}/documents?q=${search.value}` }, "Search the stories instead."))));
+    fill(
+      rows,
+      found.length ? found.map(row) : h(
+        "li",
+        empty(
+          "No topic has that among its top words",
+          h("a", { href: path`#/models/${model.id}/documents?q=${search.value}` }, "Search the stories instead."),
+        ),
+      ),
+    );
   }
-  const search = h("input", { type: "search", value: query.get("q"), placeholder: `Search ${plural(topics.length, "topic")}`, "aria-label": "Search the topics", oninput: () => (remember({ q: search.value }), list(), picture.reload()) });
-  const located = all(path`/models/${model.id}/map`).then((places) => new Map(places.map((place) => [place.id, place])));
-  const [rows, picture] = [h("ol.topics"), later(async () => map(model, await located, topics, matches))];
+  function oninput() {
+    remember({ q: search.value });
+    list();
+    picture.reload();
+  }
+  const search = h("input", {
+    type: "search",
+    value: query.get("q"),
+    placeholder: `Search ${plural(topics.length, "topic")}`,
+    "aria-label": "Search the topics",
+    oninput,
+  });
+  const located = all(path`/models/${model.id}/map`).then((places) =>
+    new Map(places.map((place) => [place.id, place]))
+  );
+  const rows = h("ol.topics");
+  const picture = later(async () => map(model, await located, topics, matches));
   list();
-  return h("div.columns", h("div", search, rows, notes(model.notes)), h("div", h("div.sticky", picture, h("p.help", "Topics that share words lie close together, and a circle's area is its share. Click one to open it."))));
+  return h(
+    "div.columns",
+    h("div", search, rows, notes(model.notes)),
+    h(
+      "div",
+      h(
+        "div.sticky",
+        picture,
+        h(
+          "p.help",
+          "Topics that share words lie close together, and a circle's area is its share. Click one to open it.",
+        ),
+      ),
+    ),
+  );
 }
