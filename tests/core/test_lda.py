@@ -6,8 +6,8 @@ from core.compute.parallel import Threads
 from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.errors import InputError
+from core.kmeans import warm_start
 from core.kmeans.merging import likelihood_merges, log_likelihoods, merged_labels
-from core.lda import warm_start
 from core.lda.counts import smoothed
 from core.lda.fit import fit_lda
 from core.lda.model import LdaJob
