@@ -1,6 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
-MARKS ?= not drill
+MARKS ?= not slow
 export DENO_NO_UPDATE_CHECK := 1
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
@@ -10,7 +10,7 @@ RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
 demo: $(UV)
 	$(RUN) --no-dev topicdesk demo --port $(PORT)
 
-# `make test MARKS=` adds the drills, as CI does.
+# `make test MARKS=` adds the slow ones, as CI does.
 test: $(UV)
 	$(RUN) --all-extras pytest --numprocesses 2 --dist loadfile -m "$(MARKS)"
 

@@ -5,16 +5,15 @@ from sqlalchemy import create_engine
 
 from app.storage.database import Database
 from app.storage.tables import schema
-from tests.api.databases import postgresql_database, postgresql_server
+from tests.api.databases import needs_postgresql, postgresql_database
 from tests.api.servers import Process, Server
 from tests.samples import BRIEFS
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="session", params=["sqlite", pytest.param("postgresql", marks=needs_postgresql)])
 def new_database(request, tmp_path_factory):
     """Makes an empty database, for as long as its block lasts."""
     if request.param == "postgresql":
-        postgresql_server()
         return postgresql_database
     return lambda: nullcontext(f"sqlite:///{tmp_path_factory.mktemp('database')}/new folder/topicdesk.db")
 

@@ -107,6 +107,7 @@ def test_the_callers_own_vectors_need_no_text(api):
     assert "'odd'" in api.read(api.submit(corpus, **GIVEN), wait=60)["error"]["detail"]
 
 
+@pytest.mark.slow
 def test_embeddings_from_the_hub_group_stories_by_meaning(api):
     model = api.train(BRIEFS, **EMBEDDING)
     assert api.read(f"{model}/metrics")["external"]["purity"] > 0.9

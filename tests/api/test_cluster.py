@@ -31,6 +31,8 @@ from core.training.run import train
 from tests.api.servers import Server, eventually, free_port
 from tests.samples import BRIEFS, sections
 
+pytestmark = pytest.mark.slow
+
 STORIES = [
     {"id": str(row), "text": " ".join(words).replace("-", "x"), "label": label}
     for row, (words, label) in enumerate(zip(*sections(8, size=500), strict=True))
@@ -99,7 +101,6 @@ def test_a_cluster_chooses_k_and_keeps_ids_and_seeds_through_a_retrain(both, alg
     assert api.read(f"{second}/topics/8")["label"] == "Briefs"
 
 
-@pytest.mark.drill
 def test_losing_a_machine_loses_only_time(both, dask):
     api, request = both[0], {"num_topics": 8, "params": {"iterations": 30, "init": "random"}}
     corpus = api.corpus(STORIES)
@@ -138,7 +139,6 @@ def test_the_leader_holds_only_samples_of_the_tokens(both, dask, monkeypatch, al
     assert result.metrics.external.v_measure > 0.99
 
 
-@pytest.mark.drill
 def test_a_document_that_goes_meanwhile_is_empty_and_a_shard_is_never_remade_differently(both, dask):
     api, database = both[0], Database(both[2])
     corpus = api.corpus(STORIES[:3])
@@ -177,7 +177,6 @@ def test_a_missing_scheduler_is_named(monkeypatch):
         pass
 
 
-@pytest.mark.drill
 def test_work_on_a_cluster_with_no_worker_left_ends(monkeypatch):
     monkeypatch.setattr(executor, "_CHECK_SECONDS", 0.1)
     with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:

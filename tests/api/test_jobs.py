@@ -25,6 +25,7 @@ def children_of(server):
     return psutil.Process(server.process.pid).children()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "lease_seconds"), [(signal.SIGKILL, 2), (signal.SIGTERM, 3_600)])
 def test_a_restart_keeps_answers_and_finishes_the_interrupted_job(serve, how, lease_seconds):
     first = serve(lease_seconds=lease_seconds)
@@ -40,6 +41,7 @@ def test_a_restart_keeps_answers_and_finishes_the_interrupted_job(serve, how, le
     assert api.infer(interrupted, ARTICLE)["theta"] == answer["theta"]
 
 
+@pytest.mark.slow
 def test_the_worker_outlives_its_child_and_a_cancellation(serve):
     server = serve()
     api, model = server.api, server.api.submit(BRIEFS, **SLOW)
@@ -59,6 +61,7 @@ def test_the_worker_outlives_its_child_and_a_cancellation(serve):
     assert "died" in server.output
 
 
+@pytest.mark.slow
 def test_separate_processes_share_the_queue_and_see_each_others_changes(serve, start_worker):
     one, other = serve("--no-worker", max_queued_models=1).api, serve("--no-worker").api
     corpus = one.corpus(BRIEFS)

@@ -13,7 +13,7 @@ EXAMPLES = os.environ.get("TOPICDESK_TEST_EXAMPLES", "4")
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance,status_code_conformance"
 
 
-@pytest.mark.drill
+@pytest.mark.slow
 def test_no_request_gets_a_500_or_a_reply_that_breaks_the_schema(serve, tmp_path):
     server = serve(max_queued_models=3)
     corpus = server.api.corpus(BRIEFS)

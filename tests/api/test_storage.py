@@ -19,7 +19,7 @@ from app.storage.glance import Glance
 from app.storage.search import holds
 from app.storage.tables import bodies, schema, topic_edits
 from core.model.edits import Edit
-from tests.api.databases import postgresql_database
+from tests.api.databases import needs_postgresql, postgresql_database
 
 
 def test_migrations_give_the_declared_tables(database):
@@ -68,6 +68,7 @@ def test_an_sqlite_without_returning_is_refused(tmp_path, monkeypatch):
         Database(f"sqlite:///{tmp_path}/a.db")
 
 
+@needs_postgresql
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
 def test_a_postgresql_database_that_is_not_utf8_is_refused(encoding):
     with postgresql_database(encoding) as url, pytest.raises(UnsuitableDatabaseError, match=encoding):

@@ -63,6 +63,7 @@ def test_its_database_upgrades_and_carries_on(release, database_url, serve, tmp_
     assert api.read(f"{api.retrain('/models/live')}/topics/0")["label"] == "Renamed"
 
 
+@pytest.mark.slow
 def test_a_backup_taken_during_training_restores_and_the_training_ends_as_it_would_have(
     api, model, shared_database, database_url, serve, tmp_path
 ):

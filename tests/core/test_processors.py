@@ -12,7 +12,7 @@ TARGETS = {"generic": ("generic", ""), "avx2": ("haswell", "+avx2,+fma,+bmi,+bmi
 CHECKS = "extreme_random or follow_their_weights or fold_in_gives or every_sampler_settles or products_and_distances"
 
 
-@pytest.mark.drill
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_draws_and_products_stay_right(target):
     if target == "avx2" and not get_host_cpu_features().get("avx2"):

@@ -60,7 +60,9 @@ def log_joint(doc_topic, word_topic, alpha, beta):
     return polya(doc_topic, np.asarray(alpha)) + polya(word_topic.T, np.full(len(word_topic), beta))
 
 
-@pytest.mark.parametrize("kind", [DenseSampler, SparseSampler, UncollapsedSampler])
+@pytest.mark.parametrize(
+    "kind", [DenseSampler, SparseSampler, pytest.param(UncollapsedSampler, marks=pytest.mark.slow)]
+)
 def test_the_sampler_visits_states_as_the_exact_posterior_says(kind):
     corpus, alpha, beta, sweeps = corpus_of([[0, 0, 1], [1, 2]], 3), [0.3, 0.7, 1.2], 0.4, 60_000
     sampler = started(corpus, alpha, beta, kind=kind)

@@ -136,6 +136,7 @@ def test_from_dropping_a_file_to_renaming_a_topic_and_tagging_an_article(page, s
     expect(page.locator(".chart")).to_contain_text(HOSTILE[:20])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_page_of_every_algorithm_fits_a_phone(page, service, algorithm):
     model = service.train(BRIEFS, algorithm=algorithm, num_topics="auto")
@@ -151,6 +152,7 @@ def test_every_page_of_every_algorithm_fits_a_phone(page, service, algorithm):
         assert not re.search(r"undefined|NaN|\[object|\bnull\b", page.locator("main").inner_text()), address
 
 
+@pytest.mark.slow
 def test_an_editors_week(page, service):
     corpus = service.corpus(OTHERS)
     model = service.train(corpus, num_topics=5)
@@ -192,6 +194,7 @@ def test_an_editors_week(page, service):
     assert service.read("/models/desk")["num_topics"] == 5
 
 
+@pytest.mark.slow
 def test_settings_reach_the_request_and_training_can_be_cancelled(page, service):
     page.expected = (422,)
     show(page, service.corpus(BRIEFS))
@@ -253,6 +256,7 @@ def test_it_asks_for_the_key_until_it_is_right_and_says_what_is_missing(stranger
     expect(stranger.get_by_role("alert")).to_contain_text("No model has the id 'gone'")
 
 
+@pytest.mark.slow
 def test_the_api_pages_need_no_other_host_and_no_inline_script_can_run(stranger):
     assert "default-src 'self';" in stranger.goto("/docs").headers["content-security-policy"]
     stranger.get_by_text("Fold in one document").click()

@@ -30,7 +30,7 @@ def schedule(backend, chance):
     return faults
 
 
-@pytest.mark.drill
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["sqlite", "postgresql"])
 def test_faults_lose_nothing_repeat_nothing_and_leave_nothing(backend):
     if backend == "postgresql" and not shutil.which("pg_config"):
