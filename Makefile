@@ -2,8 +2,10 @@ PYTHON ?= python3
 PORT ?= 8000
 MARKS ?= not slow
 export DENO_NO_UPDATE_CHECK := 1
+# The tests start dozens of processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 UV := .tools/bin/uv
-RUN := $(UV) run --frozen --compile-bytecode --python $(PYTHON)
+RUN := $(UV) run --frozen --python $(PYTHON)
 
 .PHONY: demo test lint bench
 
