@@ -19,7 +19,8 @@ from app.logs import request_id
 from app.queue.leases import Job
 from app.queue.states import Status
 from app.service import TheService
-from app.storage.database import UNAVAILABLE, Database, clock
+from app.storage.database import UNAVAILABLE, Database
+from app.storage.sql import clock
 from app.storage.tables import models
 
 _HEADER = b"x-request-id"

@@ -50,14 +50,16 @@ def run_api(
     settings: Settings,
     listener: socket.socket,
     child: Child | None,
-    when_serving: Callable[[str, Settings], None] | None = None,
+    when_serving: Callable[[str, str | None], None] | None,
 ) -> None:
+    """`when_serving` gets the service's address and key, on a thread of its own."""
+    key = settings.api_key.get_secret_value() if settings.api_key else None
     url = _url_of(listener)
 
     def announce() -> None:
         _log.info("Serving at %s: the workbench is there, and the API's pages at %s/docs", url, url)
         if when_serving:
-            threading.Thread(target=when_serving, args=(url, settings), daemon=True).start()
+            threading.Thread(target=when_serving, args=(url, key), daemon=True).start()
 
     server = _Server(_open_service(settings), child, announce)
     server.run([listener])

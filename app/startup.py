@@ -23,6 +23,7 @@ def bind(host: str, port: int, settings: Settings) -> socket.socket:
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
+        listener.listen()  # Until then another process could bind it too.
     except OSError as error:
         sys.exit(f"Cannot serve on {host}, port {port}: {error.strerror}. Choose another with --host or --port.")
     return listener

@@ -19,7 +19,7 @@ from core.compute.points import Product, unit_rows
 from core.corpus import Corpus
 from core.features.svd import truncated_svd
 from core.features.tfidf import inverse_document_frequency, tfidf
-from core.fitting.point_algorithm import count_words
+from core.fitting.cluster_words import count_words
 from core.metrics.coherence import coherence
 from core.metrics.silhouette import MOST_POINTS, silhouette
 from core.model.config import Config

@@ -37,14 +37,16 @@ def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
     return merits
 
 
+_STABILITY_AND_GAP = Criterion(
+    "stability_and_gap",
+    "It best combines axes that two halves of the corpus share with a drop in singular value after them.",
+    _merits,
+)
+
+
 class Lsa(PointAlgorithm[LsaParams]):
     params_type = LsaParams
     has_shares = takes_seeds = False
-    criterion = Criterion(
-        "stability_and_gap",
-        "It best combines axes that two halves of the corpus share with a drop in singular value after them.",
-        _merits,
-    )
     methods = {
         "singular_values": "Of the training documents' TF-IDF, in `topic_ids` order.",
         "explained_variance": "The variance of each topic's coordinates, as a share of that of the TF-IDF.",
@@ -98,4 +100,4 @@ class Lsa(PointAlgorithm[LsaParams]):
             coherence = None if scores is None else float(scores[:num_topics].mean())
             return Candidate(num_topics=num_topics, stability=stability, gap=gap, npmi=coherence)
 
-        return Trial(run, len(corpus), is_free=True)
+        return Trial(_STABILITY_AND_GAP, run, len(corpus), is_free=True)

@@ -12,11 +12,12 @@ from core.corpus import Corpus
 from core.features.factorisation import Factorisation, Weights, factorise, pruned_start
 from core.features.tfidf import inverse_document_frequency, tfidf
 from core.fitting.algorithm import Arrays, Prediction, Task
-from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight, count_words, word_model
+from core.fitting.cluster_words import count_words, word_model
+from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer, by_weight
 from core.fitting.selection import Candidate, Trial
 from core.fitting.start import Start
 from core.fitting.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
-from core.kmeans.warm_start import Clusterer
+from core.kmeans.warm_start import clusters_of_every_size
 from core.options import Count, Number, Options
 from core.progress import part_of
 from core.shapes import Shape
@@ -44,7 +45,6 @@ class NmfParams(Options):
 
 class Nmf(PointAlgorithm[NmfParams]):
     params_type = NmfParams
-    criterion = COHERENCE_AND_PERPLEXITY
     methods = {
         "loss": "½‖X − WH‖², where X is the training documents' TF-IDF.",
         "trace": "The same after each iteration of the best run.",
@@ -85,8 +85,8 @@ class Nmf(PointAlgorithm[NmfParams]):
         corpus, test = task.corpus.pick(split.training), task.corpus.pick(split.test)
         counts = corpus.bag_of_words()
         idf = inverse_document_frequency(counts)
-        matrix, random = tfidf(counts, idf), task.random()
-        clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
+        matrix = tfidf(counts, idf)
+        clusters = clusters_of_every_size(corpus, most_topics, task.random(), task.threads)
 
         def run(num_topics: int) -> Candidate:
             start = cluster_means(matrix, clusters(num_topics), num_topics)
@@ -100,7 +100,7 @@ class Nmf(PointAlgorithm[NmfParams]):
             topics = word_model(word_counts, np.full(num_topics, 1 / num_topics), components)
             return judge(topics, infer, corpus, test)
 
-        return Trial(run, len(corpus))
+        return Trial(COHERENCE_AND_PERPLEXITY, run, len(corpus))
 
 
 def _resume(matrix: csr_array, task: Task, start: Start, params: NmfParams) -> Factorisation:

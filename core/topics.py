@@ -11,7 +11,7 @@ from core.compute.arrays import Floats, Ints, aligned_zeros, padded_width
 from core.options import Number, Options
 
 LEADING_WORDS = 10
-WORD_WEIGHTS = "topic_word.npy"
+WORD_WEIGHTS, WORD_COUNTS = "topic_word.npy", "topic_word_counts.npz"
 
 
 Prior = Annotated[Number, Field(ge=1e-12, le=1e6)]

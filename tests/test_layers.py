@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from core.registry import ALGORITHMS
+
 ROOT = Path(__file__).parent.parent
 
 # From the bottom up. A folder or file imports only from the layers before its own.
@@ -16,7 +18,7 @@ LAYERS = {
         "features metrics",
         "analysis fitting",
         "kmeans",
-        "lda gmm nmf lsa classifier",
+        " ".join({kind.__module__.split(".")[1] for kind in ALGORITHMS.values()} - {"kmeans"}),
         "registry",
         "model",
         "training",

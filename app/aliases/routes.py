@@ -12,7 +12,7 @@ from app.errors import ApiError, not_found
 from app.http.schemas import EXAMPLE_DATE, EXAMPLE_ID, Page, PagingQuery, Title, example
 from app.models.store import find_model
 from app.service import TheService
-from app.storage.database import upsert
+from app.storage.sql import upsert
 from app.storage.tables import aliases, models
 from core.options import Options
 

@@ -16,8 +16,6 @@ from topicdesk.replies import Inference, Model, Topic, Upload
 
 Reply = TypeVar("Reply")
 
-_SCORES = ("heldout_perplexity", "log_likelihood", "silhouette", "wcss", "bic", "loss", "accuracy", "diversity")
-
 
 def show(text: str) -> None:
     """A reader that has had enough, as `head` may, is no failure. Nor is a letter that the terminal lacks."""
@@ -102,9 +100,10 @@ def print_inference(result: Inference) -> None:
 
 
 def print_metrics(metrics: dict[str, Any]) -> None:
-    scores = {**metrics["coherence"], **{name: metrics[name] for name in _SCORES}, **(metrics["external"] or {})}
-    scores.pop("num_documents", None)
-    print_table(("Metric", "Value"), ((name, f"{value:,.3f}") for name, value in scores.items() if value is not None))
+    scores = metrics["coherence"] | metrics | (metrics["external"] or {})
+    print_table(
+        ("Metric", "Value"), ((name, f"{value:,.3f}") for name, value in scores.items() if isinstance(value, float))
+    )
     for note in metrics["notes"]:
         tell(note)
 

@@ -1,5 +1,6 @@
 """Commands that run the service."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -26,7 +27,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also train models in this process's child.")] = True,
 ) -> None:
     """Migrate the database, then run the API and a worker."""
-    _serve(host, port, worker)
+    _serve(host, port, worker, when_serving=None)
 
 
 @commands.command()
@@ -45,10 +46,16 @@ def worker() -> None:
 @commands.command()
 def demo(port: Port = 8000) -> None:
     """Serve, train a model on sample news briefs, and print its topics."""
-    _serve("127.0.0.1", port, with_worker=True, is_demo=True)
+    _serve("127.0.0.1", port, with_worker=True, when_serving=_show_demo)
 
 
-def _serve(host: str, port: int, with_worker: bool, is_demo: bool = False) -> None:
+def _show_demo(url: str, key: str | None) -> None:
+    from app.demo.tour import show_demo
+
+    show_demo(url, key)
+
+
+def _serve(host: str, port: int, with_worker: bool, when_serving: Callable[[str, str | None], None] | None) -> None:
     child = load_beside(with_worker)
     from app.startup import bind, read_settings
 
@@ -56,7 +63,4 @@ def _serve(host: str, port: int, with_worker: bool, is_demo: bool = False) -> No
     listener = bind(host, port, settings)
     from app.server import run_api
 
-    if is_demo:
-        from app.demo.tour import show_demo
-
-    run_api(settings, listener, child, when_serving=show_demo if is_demo else None)
+    run_api(settings, listener, child, when_serving)

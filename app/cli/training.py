@@ -1,8 +1,8 @@
 """`topicdesk train`: from files to topics."""
 
 import json
-import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -108,9 +108,16 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
 
 
 @contextmanager
-def _as_one_file(path: Path) -> Iterator[Path | str]:
+def _as_one_file(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
     with tempfile.TemporaryDirectory() as folder:
-        yield shutil.make_archive(f"{folder}/{path.resolve().name}", "zip", path) if path.is_dir() else path
+        packed = Path(folder, f"{path.resolve().name}.zip")
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+                archive.write(file, file.relative_to(path))
+        yield packed
 
 
 def _parse_topics(written: str | None) -> int | list[int] | str | None:

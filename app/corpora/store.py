@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Select, delete, func, insert, literal, s
 from app.corpora.schemas import CorpusView, DocumentView
 from app.errors import ApiError, not_found
 from app.http.schemas import Page, Paging
-from app.storage.database import new_id
+from app.storage.sql import new_id
 from app.storage.tables import bodies, corpora, document_topics, documents, models, removals
 
 _WITH_BODIES = documents.join(bodies, bodies.c.version == documents.c.version)

@@ -14,13 +14,14 @@ from xxhash import xxh3_64
 
 from app.corpora.documents import DocumentFields
 from app.corpora.schemas import Changes
+from app.corpora.search import searchable_copy
 from app.corpora.store import find_corpus, forget_versions, revise
 from app.errors import ApiError
 from app.queue.leases import queue_following
-from app.storage.database import Database, clock, insert_many, new_id, upsert
+from app.storage.database import Database
+from app.storage.sql import clock, insert_many, new_id, upsert
 from app.storage.tables import bodies, documents, uploads
 from app.storage.tables import staged_documents as staged
-from core.text.clean import visible_text
 
 _BATCH_BYTES, _BATCH_ROWS = 16_000_000, 20_000
 _ABANDONED_SECONDS = 3_600
@@ -93,7 +94,7 @@ class Upload:
         digest.update((document.text or "").encode())
         row["id"], row["text"] = document.id or f"{self._id_prefix}-{self._count}", document.text
         row["version"], row["digest"] = self._number << 32 | self._count, digest.intdigest() >> 1
-        row["id_guessed"], row["visible"] = id_guessed, _if_marked_up(document)
+        row["id_guessed"], row["visible"] = id_guessed, searchable_copy(document)
         return row
 
     def _write(self, rows: list[dict[str, Any]]) -> None:
@@ -161,12 +162,6 @@ def _discard(database: Database, which: ColumnElement[bool]) -> None:
 def _unstage(connection: Connection, which: ColumnElement[bool]) -> None:
     connection.execute(delete(bodies).where(bodies.c.version.in_(select(staged.c.version).where(which))))
     connection.execute(delete(staged).where(which))
-
-
-def _if_marked_up(document: DocumentFields) -> str | None:
-    parts = [part for part in (document.title, document.text) if part]
-    visible = [visible_text(part) for part in parts]
-    return None if visible == parts or document.tokens else "\n".join(visible)
 
 
 def _of_upload(number: int) -> ColumnElement[bool]:

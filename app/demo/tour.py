@@ -4,7 +4,6 @@ import json
 import shlex
 from importlib.resources import files
 
-from app.settings import Settings
 from topicdesk import Client
 from topicdesk.replies import Model
 
@@ -17,8 +16,7 @@ def load_briefs() -> list[dict[str, object]]:
     return [json.loads(line) for line in (files("app.demo") / "briefs.jsonl").read_bytes().splitlines()]
 
 
-def show_demo(url: str, settings: Settings) -> None:
-    key = settings.api_key.get_secret_value() if settings.api_key else None
+def show_demo(url: str, key: str | None) -> None:
     with Client(url, key) as client:
         model = _demo_model(client)
         path = f"/models/{model['id']}"

@@ -6,22 +6,20 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import select
 
 from app.corpora.documents import Moment, parse_moment
+from app.corpora.search import holds
 from app.documents.index import DocumentIndex
 from app.documents.segments import LABEL, METADATA, UNDATED, as_microseconds, as_written
 from app.http.schemas import Paging, Title
 from app.models.cache import Served
-from app.storage.search import holds
 from app.storage.tables import bodies, documents
 from core.compute.arrays import Bools
 from core.options import Count, Options
 
 _MOST_CONDITIONS, _MOST_FIELDS = 100, 10
 _SEARCH_TERM = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
-_BODY = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text), "")
-_READABLE = func.coalesce(bodies.c.visible, func.coalesce(documents.c.title, "") + "\n" + _BODY)
 
 
 def through_the_day(value: Any) -> Any:
@@ -83,7 +81,7 @@ class DocumentFilter(Options):
             with index.database.read() as connection:
                 conditions = (
                     documents.c.corpus_id == index.corpus_id,
-                    *(holds(connection, _READABLE, word) for word in words),
+                    *(holds(connection, word) for word in words),
                 )
                 chosen &= np.isin(index.versions, connection.scalars(holders.where(*conditions)).all())
         return chosen

@@ -16,6 +16,7 @@ from app.files.source import Source
 
 _CHUNK_BYTES = 1 << 20
 _SPOOL_BYTES = 16 << 20
+_TOOLS_FOLDERS = frozenset({"__MACOSX", ".git", ".svn", ".hg", ".ipynb_checkpoints", ".obsidian"})
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flag bits of a zip member.
 
 
@@ -73,10 +74,10 @@ def _chunks(member: Source, open_packed: Callable[[], IO[bytes]]) -> Iterator[by
 
 
 def _is_content(info: zipfile.ZipInfo) -> bool:
-    """Not a folder, nor a file that an operating system or Office leaves behind."""
+    """Not a folder, nor a file that an operating system or a tool leaves behind."""
     path = PurePosixPath(info.filename)
     is_litter = path.name.startswith(("._", "~$")) or path.name in (".DS_Store", "Thumbs.db", "desktop.ini")
-    return not (info.is_dir() or is_litter or "__MACOSX" in path.parts)
+    return not (info.is_dir() or is_litter or not _TOOLS_FOLDERS.isdisjoint(path.parts))
 
 
 def _path_of(info: zipfile.ZipInfo) -> str:

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from app.errors import ApiError
 from app.files.names import plain
@@ -14,9 +15,10 @@ _YEAR_FIRST = re.compile(r"\d{4}[./-]")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _SPACED_DAY_AND_MONTH = re.compile(r"(\d\d?)( )(\d\d?) (\d{4})\b")
 _EAST_ASIAN = re.compile(r"(\d{4})\s*[年년]\s*(\d\d?)\s*[月월]\s*(\d\d?)\s*[日일号]?")
+_HALF_OF_DAY = re.compile(r"(?:(上午|午前|오전)|下午|午後|오후)\s*([\d:]+)")
 _MONGO = re.compile(r"""\{\s*['"]\$date['"]:\s*['"]?(.+?)['"]?\s*\}""")
 # dateutil reads GMT+3 as POSIX does, three hours behind. People and JavaScript mean ahead.
-_ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^)]*\)$")
+_ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^)]*\)$|(?<= [+-]\d{4}) [A-Z]{3,4}$")
 # 14.30 and 14h30 after a date. Python would read the first as 14 hours and 0.3 seconds.
 _OTHER_TIME = re.compile(r"(?<=\S)(?:\s+à)?(?:\s+|(?<=\d)T)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d.])")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -29,6 +31,7 @@ _ZONE_HOURS = {
     "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "BRT": -3,
     "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
 }  # fmt: skip
+_ZONE_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
 # German, French, Spanish, Portuguese, Italian and Dutch, without accents. Weekdays and fillers become nothing.
 _FOREIGN_WORDS = {
     "Jan": "januar janner janvier janv enero ene janeiro gennaio januari",
@@ -157,17 +160,21 @@ def _from_spelling(text: str) -> datetime:
         from dateutil import parser
 
     text = _ZONE_NOISE.sub("", _EAST_ASIAN.sub(r"\1-\2-\3 ", text))
+    text = _HALF_OF_DAY.sub(lambda time: f"{time[2]} {'AM' if time[1] else 'PM'}", text)
     text = _WORD.sub(lambda word: _IN_ENGLISH.get(plain(word[0]), word[0]), text)
     # dateutil fills what is missing from `default`, so a year of 1 means that none was written.
-    moment = parser.parse(text, default=datetime.min, tzinfos=_zone_seconds)  # noqa: DTZ901
+    moment = parser.parse(text, default=datetime.min, tzinfos=_zone)  # noqa: DTZ901
     if moment.year < 1000:
         raise ValueError("no year")
     return moment if str(moment.year) in text else moment.replace(year=_full_year(moment.year % 100))
 
 
-def _zone_seconds(name: str | None, offset: int | None) -> int:
+def _zone(name: str | None, offset: int | None) -> int | tzinfo:
+    """Seconds ahead of UTC, or a zone in which those depend on the season."""
     if offset is not None or name is None:
         return offset or 0
+    if name in _ZONE_PLACES:
+        return ZoneInfo(_ZONE_PLACES[name])
     if name not in _ZONE_HOURS:
         raise ValueError("unknown time zone")
     return _ZONE_HOURS[name] * 3600

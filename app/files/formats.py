@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 
 from app.errors import ApiError
-from app.files import delimited, feeds, json_records, pages, spreadsheets
+from app.files import delimited, feeds, json_records, mallet, pages, spreadsheets
 from app.files.decoding import Text, as_text
 from app.files.report import Skipped
 from app.files.source import Source, Table
@@ -13,9 +13,16 @@ from app.files.source import Source, Table
 ARCHIVES = ("zip", "gzip")
 
 _HEAD_CHARACTERS = 200_000
-_OFFICE_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "word/document.xml": "docx"}
+_OFFICE_MEMBERS = {
+    "xl/workbook.xml": "xlsx",
+    "xl/workbook.bin": "xlsb",
+    "word/document.xml": "docx",
+    "word/document2.xml": "docx",  # From Word on the web.
+}
 _JSON_START = re.compile(r'(?:\[\s*)?\{\s*["}]|\[\s*"(?:[^"\\]|\\.)*+"\s*(?:,|\]\s*$)')
 _ROOT_TAG = re.compile(r"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!doctype (?!html)[^>]*>\s*)*+<(!?[\w:]+)", re.I | re.S)
+_OTHER_SUFFIXES = {".xml", ".rss", ".atom", ".svg", ".js", ".css", ".mht", ".mhtml"}
+"""Text, but no stories, unless the content has shown otherwise."""
 _BINARY_SUFFIXES = {".pdf", ".docx", ".xlsx", ".zip"}
 
 
@@ -78,12 +85,12 @@ def _text_reader(text: Text) -> Callable[[Text], Table]:
         return feeds.read_feed
     if root in ("!doctype", "html") or source.suffix in (".html", ".htm", ".xhtml"):
         return pages.read_html
-    if start.startswith(("<?xml", "{\\rtf")) or source.suffix in (".xml", ".rss", ".atom", ".svg"):
+    if start.startswith(("<?xml", "{\\rtf")) or source.suffix in _OTHER_SUFFIXES:
         raise _unknown_format(source)
     if source.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(start):
         return json_records.read_json_lines if json_records.is_json_lines(text) else json_records.read_json
     if source.suffix == ".mallet":
-        return delimited.read_mallet
+        return mallet.read_mallet
     if source.suffix == ".csv":
         return delimited.read_delimited
     if source.options.one_per_line and source.suffix != ".tsv":
@@ -97,8 +104,8 @@ def _unlabelled_reader(text: Text) -> Callable[[Text], Table]:
     is_table = layout.is_tabular and len(layout.rows) > 1
     if is_table and layout.header.known_names:
         return delimited.read_delimited
-    if not (is_table and layout.header.number and layout.dialect["delimiter"] == "\t") and delimited.is_mallet(text):
-        return delimited.read_mallet
+    if not (is_table and layout.header.number and layout.dialect["delimiter"] == "\t") and mallet.is_mallet(text):
+        return mallet.read_mallet
     if text.source.suffix == ".tsv" or (is_table and layout.holds_stories):
         return delimited.read_delimited
     return pages.read_plain

@@ -101,7 +101,7 @@ def grid_table(part: Part, header: Header, grid: Callable[[], Iterable[Cells]]) 
             cells = [cell.strip() for cell in cells]
             if any(cells[len(names) :]):
                 problem = f"It has {len(cells)} cells for {len(names)} columns."
-                yield number, f"{problem} Put quotes around a cell that holds the delimiter."
+                yield number, f"{problem} Put quotes around a cell that holds the delimiter, or name every column."
             elif header.number and cells == header.cells:
                 yield number, "It repeats the header."
             elif any(cells):

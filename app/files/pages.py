@@ -13,7 +13,10 @@ from app.files.source import Row, Source, Table
 # PDFium is not thread-safe, even across different documents.
 _PDFIUM_LOCK = threading.Lock()
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_WORD_SPACING = {f"{_WORD}p": "\n\n", f"{_WORD}br": "\n", f"{_WORD}tab": "\t", f"{_WORD}noBreakHyphen": "-"}
+_WORD_SPACING = {
+    _WORD + tag: spacing
+    for tag, spacing in {"p": "\n\n", "br": "\n", "cr": "\n", "tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}.items()
+}
 # A text box is stored twice, once for older readers, and tracked changes keep moved text at its old place too.
 _WORD_COPIES = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", f"{_WORD}moveFrom")
 

@@ -21,6 +21,8 @@ from app.files.source import Table
 
 # pandas writes 12.0 for 12 once a column has a gap.
 _WHOLE_NUMBER = re.compile(r"\d+\.0")
+# What R, pandas, Excel and database dumps write for no value.
+_MISSING = frozenset({"NA", "NaN", "nan", "#N/A", "NULL", "\\N"})
 
 
 @dataclass(slots=True)
@@ -77,6 +79,10 @@ class TableRecords:
         values = {role: value for role, name in self._columns.items() if (value := row.get(name)) is not None}
         for name in self._columns.values():
             row.pop(name, None)
+        if self._table.untyped and not _MISSING.isdisjoint(values.values()):
+            for role in [role for role, value in values.items() if value in _MISSING and role != "id"]:
+                row[self._columns[role]] = values.pop(role)
+                self._doubt(f"A {role} such as NA or NULL was taken for none, and kept as metadata", place)
         if self._text_guessed and not values.get("text") and (summary := _summary_column(row)):
             values["text"] = row.pop(summary)
             self._doubt("A row has no text, so its summary was used", place)

@@ -2,18 +2,23 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
 from app.errors import ApiError
-from app.files.grids import Cells, find_header, grid_table, top_rows
+from app.files.grids import Cells, Header, find_header, grid_table, top_rows
+from app.files.names import role_of
 from app.files.report import Part, Skipped
 from app.files.source import Source, Table
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
+
+Area = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of its first cell, and of its last."""
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!</)')
 
@@ -28,26 +33,49 @@ def read_workbook(source: Source, format: str) -> Iterator[Table | Skipped]:
         with CalamineWorkbook.from_filelike(source.open()) as workbook:
             for about in workbook.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-                    if top := list(top_rows(_grid(sheet))):
+                    has_merges = format != "ods"  # calamine cannot read those.
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=has_merges)
+                    grid = partial(_grid, sheet, sheet.merged_cell_ranges if has_merges else [])
+                    if top := list(top_rows(grid())):
                         is_hidden = about.visible != SheetVisibleEnum.Visible
-                        sheets.append((sheet, is_hidden, find_header(top, source.options)))
+                        sheets.append((about.name, grid, is_hidden, find_header(top, source.options)))
 
-    any_named = any(header.known_names for _, is_hidden, header in sheets if not is_hidden)
-    for sheet, is_hidden, header in sheets:
-        name = f"sheet {sheet.name!r} of {source.name}" if len(sheets) > 1 else source.name
+    best = max((_promise(header) for *_, is_hidden, header in sheets if not is_hidden), default=0)
+    for title, grid, is_hidden, header in sheets:
+        name = f"sheet {title!r} of {source.name}" if len(sheets) > 1 else source.name
         if is_hidden:
             yield Skipped(place=name, reason="The sheet is hidden.")
-        elif any_named and not header.known_names:
+        elif _promise(header) < best:
             yield Skipped(place=name, reason="Its header names no text column, and another sheet's does.")
         else:
-            yield grid_table(Part(name=name, format=format), header, partial(_grid, sheet))
+            yield grid_table(Part(name=name, format=format), header, grid)
 
 
-def _grid(sheet: "CalamineSheet") -> Iterator[Cells]:
-    if sheet.start is not None:
-        for row in sheet.iter_rows():
-            yield [_as_in_csv(cell) for cell in row]
+def _promise(header: Header) -> int:
+    """Of holding stories. A lone "Description" more often heads a codebook."""
+    names_a_story = any(role_of(cell) in ("text", "title") for cell in header.cells)
+    return 2 if header.known_names and names_a_story else min(header.known_names, 2)
+
+
+def _grid(sheet: "CalamineSheet", merged: list[Area]) -> Iterator[Cells]:
+    """A cell that is merged down several rows, as a date or a desk often is, counts in each that has anything else."""
+    if sheet.start is None:
+        return
+    left = sheet.start[1]
+    last_rows: dict[int, dict[int, int]] = defaultdict(dict)
+    for (top, column), (bottom, _) in merged:
+        last_rows[top][column - left] = bottom
+    carried: dict[int, tuple[int, str]] = {}
+    for number, row in enumerate(sheet.iter_rows()):
+        cells = [_as_in_csv(cell) for cell in row]
+        if carried and any(cells):
+            carried = {column: kept for column, kept in carried.items() if kept[0] >= number}
+            for column, (_, value) in carried.items():
+                cells[column] = value
+        for column, bottom in last_rows.get(number, {}).items():
+            if 0 <= column < len(cells):
+                carried[column] = bottom, cells[column]
+        yield cells
 
 
 def _as_in_csv(cell: object) -> str:

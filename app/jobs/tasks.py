@@ -19,7 +19,8 @@ from app.models.store import find_model, ready_values
 from app.models.vectors import EMBEDDING_BATCH, vectors_for
 from app.queue.leases import Job, Lease, clear_results, fenced, finish
 from app.settings import Settings
-from app.storage.database import Database, insert_many
+from app.storage.database import Database
+from app.storage.sql import insert_many
 from app.storage.tables import document_topics, model_chunks, models
 from core.analysis.bags import Bags, packed_terms
 from core.compute.parallel import Threads

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import model_validator
 from sqlalchemy import Connection, delete, insert, select, update
 
-from app.storage.database import new_id
+from app.storage.sql import new_id
 from app.storage.tables import lineages, topic_edits
 from core.model.edits import Edit, TopicId, merge_chain
 from core.options import Options

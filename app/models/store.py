@@ -11,7 +11,7 @@ from app.http.schemas import Page, Paging
 from app.models.schemas import ModelView
 from app.queue.leases import NO_JOB, end_unready
 from app.queue.states import UNFINISHED, ProgressView, Status
-from app.storage.database import new_id
+from app.storage.sql import new_id
 from app.storage.tables import aliases, documents, lineages, models
 from core.model.config import Config
 from core.model.manifest import Manifest

@@ -10,8 +10,7 @@ from app.documents.index import PENDING, DocumentIndex
 from app.http.schemas import example, example_of
 from app.models.cache import Served
 from app.storage.tables import document_topics, documents
-from core.analysis.bags import Bags
-from core.analysis.emerging import Group, distinctive_words, find_groups, has_precedent
+from core.analysis.emerging import Arrivals, Group, distinctive_words, find_groups
 from core.compute.parallel import ALONE
 
 MOST_DOCUMENTS = 3_000
@@ -56,13 +55,15 @@ def find_emerging(index: DocumentIndex, served: Served, query: DocumentsQuery) -
     found = index.fetch(new[-MOST_DOCUMENTS:], *documents.c["id", "title"], document_topics.c.terms)
     found = [(row, fields) for row, fields in found if fields.terms]
     rows = np.array([row for row, _ in found], np.int64)
-    terms = [fields.terms for _, fields in found]
-    candidates = find_groups(Bags.from_bytes(terms), index.novelty[rows], index.searchable) if found else []
-    groups = [
-        group
-        for group in candidates
-        if not has_precedent([terms[at] for at in group.rows], rows[group.rows], index.searchable, trained_on)
-    ]
+    arrivals = Arrivals(
+        terms=[fields.terms for _, fields in found],
+        novelty=index.novelty[rows],
+        rows=rows,
+        corpus=index.searchable,
+        trained_on=trained_on,
+        share=1 - int(trained_on.sum()) / max(1, int(index.alive.sum())),
+    )
+    groups = find_groups(arrivals)
     pipeline = served.model.pipeline
 
     def describe(group: Group) -> Emerging:

@@ -14,7 +14,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, true, update
 
 from app.queue.states import Failure, ProgressView, Status
-from app.storage.database import Database, clock, new_id
+from app.storage.database import Database
+from app.storage.sql import clock, new_id
 from app.storage.tables import corpora, document_topics, documents, model_chunks, models, removals
 
 MOST_ATTEMPTS = 5

@@ -90,7 +90,7 @@ bodies = Table(
     schema,
     Column("version", RowId, primary_key=True, autoincrement=False),
     Column("text", Text),
-    Column("visible", Text),  # Title and text as a reader sees them, if they hold markup. For searching.
+    Column("visible", Text),  # Title and text without markup, case or accents, where a search needs that.
     Column("tokens", Json),
     Column("vector", Json),
 )

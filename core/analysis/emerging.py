@@ -1,9 +1,11 @@
-"""New stories: groups of new documents that resemble each other and that the model fits badly.
+"""New stories: groups of new documents that resemble each other, and that are unlike those of training.
 
-Novelty is uniform over documents like those of training. So the documents are joined into a tree by their terms alone,
-and a branch is reported only if its mean novelty is far too high to be chance.
+The documents are joined into a tree by their terms alone. A branch is weighed by two log-likelihood ratios against
+"more of the same": its novelty, which would then be uniform, and how few training documents are like it, which
+would then be in proportion to their number.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,14 +20,18 @@ from core.corpus import Corpus
 from core.features.tfidf import tfidf
 
 _FEWEST_STORIES = 3
-_LEAST_NOVELTY, _LEAST_EVIDENCE = 0.75, 10.0
+_LEAST_NOVELTY, _LEAST_EVIDENCE = 0.6, 11.0
 _LEAST_COSINE, _LEAST_COHESION = 0.015, 0.25
 """Two branches are one story if they are this alike, and this share as alike as the looser is within itself."""
 _CHANCE_COSINE = 0.25
 """Over the square root of their number: how alike a few stories among thousands can be by chance."""
 _KEPT_EVIDENCE = 0.9
 _COPY_COSINE = 0.8
-_NEAR, _PRECEDENTS = 0.8, 0.5
+_NEAR = 0.8
+"""Of the usual cosine within a group: a training document that comes this near is a precedent."""
+_MOST_PRECEDENTS = 0.5
+"""For each member. With more it is a minor subject, and not a new one."""
+_QUERY_DOCUMENTS = 50
 _WORDS = 10
 
 
@@ -33,39 +39,42 @@ _WORDS = 10
 class Group:
     rows: Ints
     """The most typical first."""
-    evidence: float
     novelty: float
 
 
-def find_groups(bags: Bags, novelty: Floats, corpus: Searchable) -> list[Group]:
+@dataclass(frozen=True)
+class Arrivals:
+    """The new documents to examine, and the corpus around them."""
+
+    terms: list[bytes]
+    novelty: Floats
+    rows: Ints
+    """In `corpus`."""
+    corpus: Searchable
+    trained_on: Bools
+    """For each row of `corpus`."""
+    share: float
+    """Of the corpus that is new, whether or not it is examined."""
+
+
+def find_groups(arrivals: Arrivals) -> list[Group]:
     """Strongest first."""
-    if len(bags) < _FEWEST_STORIES:
+    if len(arrivals.terms) < _FEWEST_STORIES:
         return []
-    buckets, counts = bags.compact()
-    weights = tfidf(counts, corpus.idf(buckets))
+    buckets, counts = Bags.from_bytes(arrivals.terms).compact()
+    weights = tfidf(counts, arrivals.corpus.idf(buckets))
     cosines = (weights @ weights.T).toarray()
     distances = np.clip(1 - scipy.spatial.distance.squareform(cosines, checks=False), 0, 1)
-    tree = scipy.cluster.hierarchy.linkage(distances, "average")
 
-    branches = [_Branch([row], 1, float(novelty[row]), 1.0, []) for row in range(len(bags))]
-    for left, right, distance, _ in tree.tolist():
-        branches.append(_join(branches[int(left)], branches[int(right)], 1 - distance))
+    branches = [_Branch([row], 1, novelty, 1.0, []) for row, novelty in enumerate(arrivals.novelty.tolist())]
+    for left, right, distance, _ in scipy.cluster.hierarchy.linkage(distances, "average").tolist():
+        branches.append(_join(branches[int(left)], branches[int(right)], 1 - distance, arrivals))
     groups = []
     for branch in sorted(branches[-1].best, key=lambda branch: -branch.evidence):
         rows = np.array(branch.rows)
         typical = np.argsort(-cosines[np.ix_(rows, rows)].sum(axis=1), kind="stable")
-        groups.append(Group(rows[typical], branch.evidence, branch.novelty / branch.stories))
+        groups.append(Group(rows[typical], branch.novelty / branch.stories))
     return groups
-
-
-def has_precedent(members: list[bytes], rows: Ints, corpus: Searchable, trained_on: Bools) -> bool:
-    """Whether training had such stories too, which makes them a minor subject and not a new one.
-
-    Half of the group, whose rows in `corpus` are `rows`, is the query. The other half shows how near its own come.
-    """
-    cosines = corpus.cosines(Bags.from_bytes(members[::2]))
-    own = cosines[rows[1::2]]
-    return bool(np.count_nonzero(cosines[trained_on] >= _NEAR * np.median(own)) >= _PRECEDENTS * len(own))
 
 
 def distinctive_words(terms: Sequence[str], documents: Corpus, corpus: Searchable) -> list[str]:
@@ -87,15 +96,10 @@ class _Branch:
     cohesion: float
     best: list["_Branch"]
     """The groups to report from within it."""
-
-    @property
-    def evidence(self) -> float:
-        """The log-likelihood ratio of an exponential fall-off from 1 against a uniform novelty."""
-        shortfall = max(1 - self.novelty / self.stories, 0.01)
-        return self.stories * float(-np.log(shortfall) - 1)
+    evidence: float = 0.0
 
 
-def _join(one: _Branch, other: _Branch, cosine: float) -> _Branch:
+def _join(one: _Branch, other: _Branch, cosine: float, arrivals: Arrivals) -> _Branch:
     rows, within = one.rows + other.rows, one.best + other.best
     if cosine >= _COPY_COSINE:
         return _Branch(rows, 1, max(one.novelty, other.novelty), 1.0, [])
@@ -103,8 +107,31 @@ def _join(one: _Branch, other: _Branch, cosine: float) -> _Branch:
     looser = min(one.cohesion, other.cohesion)
     least = max(_LEAST_COSINE, _CHANCE_COSINE / joined.stories**0.5)
     is_one_story = cosine >= least and (looser == 1 or cosine >= _LEAST_COHESION * looser)
-    is_novel = joined.novelty >= _LEAST_NOVELTY * joined.stories and joined.evidence >= _LEAST_EVIDENCE
-    loses_little = joined.evidence >= _KEPT_EVIDENCE * sum(group.evidence for group in within)
-    if is_one_story and is_novel and loses_little and joined.stories >= _FEWEST_STORIES:
-        joined.best = [joined]
+    if is_one_story and joined.stories >= _FEWEST_STORIES and joined.novelty >= _LEAST_NOVELTY * joined.stories:
+        needed = max(_LEAST_EVIDENCE, _KEPT_EVIDENCE * sum(group.evidence for group in within))
+        joined.evidence = _evidence(joined, arrivals, needed)
+        if joined.evidence >= needed:
+            joined.best = [joined]
     return joined
+
+
+def _evidence(branch: _Branch, arrivals: Arrivals, needed: float) -> float:
+    """Zero for one that has many precedents, or that could not reach what is `needed` even with none."""
+    shortfall = max(1 - branch.novelty / branch.stories, 0.01)
+    of_novelty = max(0.0, branch.stories * (-math.log(shortfall) - 1))  # An exponential fall-off from 1.
+    new = branch.stories // 2
+    if of_novelty + _burst(new, 0, arrivals.share) < needed:
+        return 0
+    # Half of the branch is the query. The other half shows how near its own come.
+    asking, own = branch.rows[::2], branch.rows[1::2]
+    query = Bags.from_bytes([arrivals.terms[row] for row in asking[:: 1 + len(asking) // _QUERY_DOCUMENTS]])
+    cosines = arrivals.corpus.cosines(query)
+    old = int(np.count_nonzero(cosines[arrivals.trained_on] >= _NEAR * np.median(cosines[arrivals.rows[own]])))
+    return 0 if old >= _MOST_PRECEDENTS * len(own) else of_novelty + _burst(new, old, arrivals.share)
+
+
+def _burst(new: int, old: int, share: float) -> float:
+    """The binomial log-likelihood ratio for so many new documents among these, if `share` of the corpus is new."""
+    if new <= share * (new + old):
+        return 0
+    return float(scipy.special.rel_entr([new, old], np.multiply([share, 1 - share], new + old)).sum())

@@ -12,6 +12,7 @@ from core.compute.points import Points, Product, squared
 from core.compute.softmax import softmax
 from core.fitting.algorithm import Arrays, Prediction, Task
 from core.fitting.point_algorithm import PointAlgorithm, PointFit, Scorer
+from core.fitting.selection import Trial
 from core.metrics.classification import label_scores
 from core.metrics.external import external_scores
 from core.options import Count, Number, Options
@@ -98,6 +99,9 @@ class Classifier(PointAlgorithm[ClassifierParams]):
             return Prediction(softmax(logits)[0], logits, np.ones(len(logits), np.bool_), logits)
 
         return score
+
+    def trial(self, task: Task, most_topics: int) -> Trial:
+        raise NotImplementedError("The labels give the number of topics, so it is never chosen.")
 
 
 def _hold_out(classes: Ints, first_copy: Ints, random: np.random.Generator) -> Bools:

@@ -9,12 +9,14 @@ has a folder of its own, named after all that goes into its kernels, and helpers
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,14 +28,15 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     numba.config.CACHE_DIR = str(_CACHE_HOME / "kernels" / _version_of(function))
-    try:
+    with suppress(RuntimeError):
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    # Two processes that compile it at once, for other types, can both save under one name. With this, one also reuses
-    # the other's work.
-    compiled.compile = FileLock(Path(compiled.stats.cache_path, f"{function.__name__}.lock"))(compiled.compile)
-    return cast(Function, compiled)
+        if (folder := Path(compiled.stats.cache_path)).is_relative_to(_CACHE_HOME):
+            # Two processes that compile it at once, for other types, could both save under one name. Numba's own lock
+            # comes first, or two threads could each wait for the other's.
+            compiled.compile = global_compiler_lock(FileLock(folder / f"{function.__name__}.lock")(compiled.compile))
+            return cast(Function, compiled)
+    # Our folder is not writable, and those that Numba would fall back on have no versions.
+    return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:

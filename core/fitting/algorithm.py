@@ -15,7 +15,7 @@ from core.compute.shards import Shards
 from core.corpus import Corpus
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
-from core.fitting.selection import Criterion, Trial
+from core.fitting.selection import Trial
 from core.fitting.start import Start
 from core.options import Options
 from core.progress import Progress, StopReason, Stopwatch, Tick
@@ -129,9 +129,8 @@ class Algorithm(ABC, Generic[Params]):
     """Whether its topics are the documents' labels."""
     largest_min_df: ClassVar[int | None] = None
     """A cap on the default, for one that gains from rare words."""
-    criterion: ClassVar[Criterion]
-    methods: ClassVar[dict[str, str]]
-    """How each of its own metrics is computed."""
+    methods: ClassVar[dict[str, str]] = {}
+    """How each of its own fields of `Metrics` is computed."""
 
     def __init__(self, params: Params) -> None:
         self.params = params
@@ -163,6 +162,6 @@ class Algorithm(ABC, Generic[Params]):
         """Topics × vocabulary, for an export. Only asked for if `shapes` has no such array."""
         return self.load(fitted)[0].weights
 
+    @abstractmethod
     def trial(self, task: Task, most_topics: int) -> Trial:
         """A quick fit and its scores, for any number of topics up to `most_topics`."""
-        raise NotImplementedError

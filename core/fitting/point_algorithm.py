@@ -1,7 +1,4 @@
-"""What the algorithms that read documents as points share: how their topics get words.
-
-A topic's words come from the documents in which it is strongest, so they make sense whatever the features were.
-"""
+"""The base of the algorithms that read documents as points. They need only fit those, and score new ones."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -12,26 +9,20 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from core.attribution import attribute
-from core.compute.arrays import Bools, Floats, Ints, padded, padded_width
-from core.compute.groups import cluster_totals
-from core.compute.jit import kernel
+from core.compute.arrays import Bools, Floats, Ints, padded_width
 from core.compute.parallel import ALONE, Threads
 from core.compute.points import Points, count_distinct
-from core.corpus import Corpus
 from core.errors import too_many_topics
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
-from core.features.tfidf import weigh_shards
 from core.fitting.algorithm import Algorithm, Arrays, Fit, Fitted, Params, Prediction, Predictor, Task
+from core.fitting.cluster_words import count_words, distinctive_weights, word_model
 from core.metrics.held_out import choose_held_out
 from core.progress import StopReason
 from core.shapes import TOPIC_WORD_COUNTS, Shape, Sizes
-from core.topics import WORD_WEIGHTS, Topics
+from core.topics import WORD_COUNTS, WORD_WEIGHTS, Topics
 
-WORD_COUNTS, SHARES = "topic_word_counts.npz", "topic_shares.npy"
-
-_PRIOR_TOKENS_PER_WORD = 0.25
-"""How many tokens of the corpus at large are mixed into each topic's own, for each word of the vocabulary."""
+SHARES = "topic_shares.npy"
 
 Scorer = Callable[[Points], Prediction]
 
@@ -88,7 +79,7 @@ class PointAlgorithm(Algorithm[Params]):
             counts = task.corpus.add_up(count_words, members, num_topics=num_topics)
             arrays = {WORD_COUNTS: csr_array(counts), SHARES: shares, **found.arrays}
             if WORD_WEIGHTS not in arrays:
-                arrays[WORD_WEIGHTS] = _telling_words(task, members, num_topics)
+                arrays[WORD_WEIGHTS] = distinctive_weights(task, members, num_topics)
 
             # A document fits words that include its own too well to stand for a new one.
             unseen = choose_held_out(task.corpus.lengths * task.training, task.first_copy, num_topics, task.seed)
@@ -144,37 +135,3 @@ def by_weight(weights: Floats, affinity: Floats, scores: Floats) -> Prediction:
     totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
     theta = np.ascontiguousarray(np.where(totals > 0, weights / np.maximum(totals, 1e-300), 1 / weights.shape[1]))
     return Prediction(theta, affinity, totals[:, 0] > 0, scores)
-
-
-def count_words(corpus: Corpus, members: Ints, num_topics: int) -> Ints:
-    counts = np.zeros((num_topics, corpus.vocabulary_size), np.int32)
-    _count_words(corpus.words, corpus.offsets, members, counts)
-    return counts
-
-
-def word_model(counts: Ints, shares: Floats, weights: Floats | None = None) -> Topics:
-    overall = counts.sum(axis=0) + 0.5
-    phi = counts + overall * (_PRIOR_TOKENS_PER_WORD * len(overall) / max(overall.sum(), 1))
-    return Topics(padded((phi / phi.sum(axis=1, keepdims=True)).T), shares, weights)
-
-
-def _telling_words(task: Task, members: Ints, num_topics: int) -> Floats:
-    """A word's mean TF-IDF in a topic's documents less its mean in the others, as a share of all such gains."""
-    unplaced, untrained = num_topics, num_topics + 1
-    groups = np.where(task.training, np.where(members < 0, unplaced, members), untrained)
-    _, tfidf = weigh_shards(task.corpus, task.training)
-    totals = tfidf.add_up(cluster_totals, groups, count=untrained + 1)[:untrained]
-    inside = totals[:num_topics]
-    outside = totals.sum(axis=0) - inside
-    sizes = np.bincount(members[members >= 0], minlength=num_topics)[:, None]
-    gains = np.maximum(inside / np.maximum(sizes, 1) - outside / np.maximum(task.training.sum() - sizes, 1), 0)
-    weights: Floats = (gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-300)).astype(np.float32)
-    return weights
-
-
-@kernel
-def _count_words(words: Ints, offsets: Ints, members: Ints, counts: Ints) -> None:
-    for document in range(len(members)):
-        if members[document] >= 0:
-            for token in range(offsets[document], offsets[document + 1]):
-                counts[members[document], words[token]] += 1

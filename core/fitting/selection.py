@@ -1,6 +1,7 @@
 """Choosing the number of topics from quick fits.
 
-`auto` tries a ladder of numbers, each about half as large again as the last, and then closes in on the best.
+`auto` tries a ladder of numbers, each about half as large again as the last, and then closes in on the peak of its best
+stretch. On real text merit is a noisy plateau, so the single highest rung may lie anywhere along it.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ _MOST_ROUNDS = 8
 
 class Candidate(Options):
     num_topics: int
-    merit: float | None = Field(None, description="The criterion's value. The highest is chosen.")
+    merit: float | None = Field(None, description="The criterion's value. Higher is better.")
     wcss: float | None = None
     silhouette: float | None = None
     bic: float | None = None
@@ -52,6 +53,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class Trial:
+    criterion: Criterion
     run: Callable[[int], Candidate]
     """It works on the calling thread alone."""
     num_documents: int
@@ -71,15 +73,15 @@ def sample_of(rows: Bools, size: int, seed: int) -> Bools:
     return sampled
 
 
-def choose(
-    trial: Trial, criterion: Criterion, listed: Sequence[int] | None, span: range, threads: Threads, tick: Tick
-) -> Selection:
+def choose(trial: Trial, listed: Sequence[int] | None, span: range, threads: Threads, tick: Tick) -> Selection:
     """Among the `listed` numbers or, with none, any in `span`."""
+    criterion = trial.criterion
     rungs = np.geomspace(span[0], span[-1], 1 + max(1, round(np.log(span[-1] / span[0]) / np.log(_RUNG))))
     wanted = sorted(set(listed or (span if trial.is_free else np.rint(rungs).astype(int).tolist())))
     offered = set(wanted)
     tried: dict[int, Candidate] = {}
     planned = len(wanted) + (0 if listed else 4)
+    chosen: int | None = None
     for _ in range(_MOST_ROUNDS):
         waiting = sorted({1, *wanted} - set(tried))
         for first in range(0, len(waiting), threads.count):
@@ -89,21 +91,40 @@ def choose(
         offered |= set(wanted)
         numbers = sorted(offered)
         merits = criterion.merits([tried[number] for number in numbers], tried[1])
-        best = int(merits.argmax())
-        chosen, neighbours = numbers[best], numbers[max(0, best - 1) : best + 2]
+        if listed or trial.is_free:
+            best = int(merits.argmax())
+        else:
+            best = _climb(merits, _best_stretch(merits) if chosen is None else numbers.index(chosen))
+        chosen = numbers[best]
+        neighbours = numbers[max(0, best - 1) : best + 2]
         wanted = [(chosen + other) // 2 for other in neighbours if abs(other - chosen) > max(1, 2 * _FINEST * chosen)]
         if listed or not wanted:
             break
     reason = criterion.reason
-    if chosen == numbers[-1] > numbers[0]:
+    if numbers[best] == numbers[-1] > numbers[0]:
         reason += " The largest number tried won, so a larger one might do better: give `num_topics` a list to see."
     candidates = [
         tried[number].model_copy(update={"merit": merit})
         for number, merit in zip(numbers, merits.tolist(), strict=True)
     ]
     return Selection(
-        chosen=chosen, criterion=criterion.name, reason=reason, num_documents=trial.num_documents, candidates=candidates
+        chosen=numbers[best],
+        criterion=criterion.name,
+        reason=reason,
+        num_documents=trial.num_documents,
+        candidates=candidates,
     )
+
+
+def _best_stretch(merits: Floats) -> int:
+    return int(np.convolve(np.pad(merits, 1, "edge"), [1, 2, 1], "valid").argmax())
+
+
+def _climb(merits: Floats, start: int) -> int:
+    """To the nearest peak."""
+    first = max(0, start - 1)
+    best = first + int(merits[first : start + 2].argmax())
+    return start if best == start else _climb(merits, best)
 
 
 def column(candidates: Sequence[Candidate], name: str) -> Floats:

@@ -66,11 +66,13 @@ def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
     return -column(candidates, "bic")
 
 
+_BIC = Criterion("bic", "It has the lowest Bayesian information criterion.", _merits)
+
+
 class Gmm(PointAlgorithm[GmmParams]):
     params_type = GmmParams
     features = FeatureOptions(kind="lsa")
     takes_features = True
-    criterion = Criterion("bic", "It has the lowest Bayesian information criterion.", _merits)
     methods = {
         "bic": "−2 log-likelihood + free parameters × log documents, over the training documents. Lower is better.",
         "log_likelihood": "The mean log density of a training document's features.",
@@ -147,7 +149,7 @@ class Gmm(PointAlgorithm[GmmParams]):
             fit = _fit(points, start, _resolved(quick, task, points, start, _GIVEN_TRIAL_SHARE), ALONE, unreported)
             return Candidate(num_topics=num_topics, bic=fit.bic(num_rows(points)))
 
-        return Trial(run, num_rows(points))
+        return Trial(_BIC, run, num_rows(points))
 
     def _start(self, task: Task, points: Points, count: int, random: np.random.Generator, tick: Tick) -> Clustering:
         """Each point goes to the nearest of some centres."""

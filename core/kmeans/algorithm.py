@@ -44,13 +44,15 @@ def _merits(candidates: Sequence[Candidate], single: Candidate) -> Floats:
     return of_best(of_best(fall) - of_best(numbers - 1)) + of_best(column(candidates, "silhouette"))
 
 
+_ELBOW_AND_SILHOUETTE = Criterion(
+    "elbow_and_silhouette", "It best combines a sharp bend in WCSS with a high silhouette.", _merits
+)
+
+
 class KMeans(PointAlgorithm[KMeansParams]):
     params_type = KMeansParams
     features = FeatureOptions(kind="lsa")
     takes_features = True
-    criterion = Criterion(
-        "elbow_and_silhouette", "It best combines a sharp bend in WCSS with a high silhouette.", _merits
-    )
     methods = {
         "wcss": "The sum of squared distances from each training document's features to its centre.",
         "trace": "WCSS at the start of each iteration of the best run, as `loss`.",
@@ -102,4 +104,4 @@ class KMeans(PointAlgorithm[KMeansParams]):
             score = silhouette.silhouette(points[rows], found.labels[rows], ALONE)
             return Candidate(num_topics=num_topics, wcss=found.wcss, silhouette=score)
 
-        return Trial(run, num_rows(points))
+        return Trial(_ELBOW_AND_SILHOUETTE, run, num_rows(points))

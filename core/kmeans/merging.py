@@ -1,7 +1,5 @@
 """Joining clusters two at a time, always the pair that costs least."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from core.compute.arrays import Floats, Ints
@@ -9,8 +7,6 @@ from core.compute.points import Distances
 
 Merges = list[tuple[int, int]]
 """In order: the cluster that is kept, and the one that it takes in."""
-
-_FORBIDDEN = 1e100
 
 
 def merged_labels(merges: Merges, num_clusters: int) -> Ints:
@@ -21,19 +17,22 @@ def merged_labels(merges: Merges, num_clusters: int) -> Ints:
     return np.unique(owners, return_inverse=True)[1]
 
 
-def ward_merges(centres: Floats, counts: Ints, down_to: int, apart: Sequence[int] = ()) -> Merges:
+def ward_merges(centres: Floats, counts: Ints, down_to: int, reluctance: Ints | None = None) -> Merges:
     """By how little WCSS rises. Costs follow by the formula of Lance and Williams (1967).
 
-    No two of the clusters in `apart` are merged while there is any other choice.
+    With a `reluctance` for each pair, those with the least go first, whatever they cost.
     """
     sizes = counts + 1e-9
     costs = Distances(centres)(centres) * (np.outer(sizes, sizes) / np.add.outer(sizes, sizes))
     np.fill_diagonal(costs, np.inf)
-    holds_one = np.isin(range(len(sizes)), apart)
+    ranks = None if reluctance is None else reluctance.copy()
     merges = []
     for _ in range(len(sizes) - down_to):
-        kept, dropped = _cheapest(costs + _FORBIDDEN * np.outer(holds_one, holds_one) if apart else costs)
-        holds_one[kept] |= holds_one[dropped]
+        if ranks is None:
+            kept, dropped = _cheapest(costs)
+        else:
+            kept, dropped = _cheapest(np.where(ranks == ranks[costs < np.inf].min(), costs, np.inf))
+            ranks[kept] = ranks[:, kept] = np.maximum(ranks[kept], ranks[dropped])
         joined = (sizes + sizes[kept]) * costs[kept] + (sizes + sizes[dropped]) * costs[dropped]
         costs[kept] = costs[:, kept] = (joined - sizes * costs[kept, dropped]) / (sizes + sizes[kept] + sizes[dropped])
         costs[dropped] = costs[:, dropped] = np.inf

@@ -44,7 +44,7 @@ class Clusterer:
 
     def clusters(self, count: int, random: np.random.Generator, threads: Threads) -> tuple[Clustering, Ints]:
         """Some clusters, and the topic of each."""
-        points = self._points(count)
+        points = self.points(count)
         cluster = partial(kmeans, points, random=random, threads=threads, tolerance=_TOLERANCE)
         restarts = int(np.clip(_RESTART_BUDGET // (points.size * count), 2, _MOST_RESTARTS))
         plain = cluster(count, restarts=restarts, iterations=_ITERATIONS)
@@ -61,12 +61,7 @@ class Clusterer:
         """Clusters × the commonest words."""
         return cluster_totals(self._counts, labels, count)[:, :_MERGING_WORDS].astype(np.float32)
 
-    def every_size(self, most: int, random: np.random.Generator, threads: Threads) -> Callable[[int], Ints]:
-        """From a number of clusters to each document's cluster."""
-        hierarchy = Hierarchy(self._points(most), most, random, threads)
-        return lambda count: hierarchy.clusters(self._points(count), count).labels
-
-    def _points(self, count: int) -> Floats:
+    def points(self, count: int) -> Floats:
         return unit_rows(self._coordinates[:, : 2 * count])
 
     @property
@@ -85,6 +80,15 @@ class _Placer:
     def nearest(self, corpus: Corpus, centres: Floats) -> Ints:
         nearest: Ints = Distances(centres)(self.points(corpus)).argmin(axis=1)
         return nearest
+
+
+def clusters_of_every_size(
+    corpus: Corpus, most: int, random: np.random.Generator, threads: Threads
+) -> Callable[[int], Ints]:
+    """From a number of clusters to each document's cluster."""
+    clusterer = Clusterer(corpus, most, random, threads)
+    hierarchy = Hierarchy(clusterer.points(most), most, random, threads)
+    return lambda count: hierarchy.clusters(clusterer.points(count), count).labels
 
 
 def document_points(

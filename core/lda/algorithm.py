@@ -15,16 +15,16 @@ from core.features.space import Inputs
 from core.fitting.algorithm import Algorithm, Fit, Fitted, Prediction, Predictor, Task
 from core.fitting.selection import Candidate, Trial
 from core.fitting.topic_quality import COHERENCE_AND_PERPLEXITY, Split, judge
-from core.kmeans.warm_start import Clusterer
+from core.kmeans.warm_start import clusters_of_every_size
 from core.lda.counts import smoothed
 from core.lda.fit import MOST_DENSE_TOPICS, fit_lda, sketch_lda
 from core.lda.model import Lda, LdaJob
 from core.lda.params import LdaParams
 from core.metrics.held_out import FEWEST_DOCUMENTS, Completion, choose_held_out, complete
 from core.shapes import DOC_TOPIC_COUNTS, TOPIC_WORD_COUNTS, Shape, Sizes
-from core.topics import Priors, Topics
+from core.topics import WORD_COUNTS, Priors, Topics
 
-WORDS_LAST, WORDS_AVERAGE = "topic_word_counts.npz", "topic_word_average.npz"
+WORDS_LAST, WORDS_AVERAGE = WORD_COUNTS, "topic_word_average.npz"
 DOCUMENTS_LAST, DOCUMENTS_AVERAGE = "doc_topic_counts.npz", "doc_topic_average.npz"
 
 _NEGLIGIBLE_COUNT = 1e-3
@@ -39,7 +39,6 @@ _NO_PERPLEXITY = (
 class LdaAlgorithm(Algorithm[LdaParams]):
     params_type = LdaParams
     predicts_words = True
-    criterion = COHERENCE_AND_PERPLEXITY
     methods = {
         "heldout_perplexity": "Document completion: θ is folded in from every other word, and predicts the rest. The"
         " documents were scored before the warm start or the sampler had seen them or their copies, and then joined"
@@ -157,14 +156,13 @@ class LdaAlgorithm(Algorithm[LdaParams]):
         """By the default method and start, whatever the request's, since those need the fewest sweeps."""
         split = Split.of(task, most_topics)
         corpus, test = task.corpus.pick(split.training), task.corpus.pick(split.test)
-        random = task.random()
-        clusters = Clusterer(corpus, most_topics, random, task.threads).every_size(most_topics, random, task.threads)
+        clusters = clusters_of_every_size(corpus, most_topics, task.random(), task.threads)
 
         def run(num_topics: int) -> Candidate:
             lda = sketch_lda(corpus, clusters(num_topics), num_topics, self.params, task.seed)
             return judge(lda.topics, partial(lda.theta, threads=ALONE, iterations=_TRIAL_FOLD_IN_SWEEPS), corpus, test)
 
-        return Trial(run, len(corpus))
+        return Trial(COHERENCE_AND_PERPLEXITY, run, len(corpus))
 
 
 def _folded_counts(corpus: Corpus, copies: Bools, lda: Lda) -> csr_array:

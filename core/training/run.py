@@ -148,7 +148,7 @@ def _select(algorithm: Algorithm[Any], task: Task, prepared: Prepared) -> Select
     listed = None if wanted == "auto" else wanted
     tick(0)
     span = range(max(2, len(prepared.seeds) + 1), most + 1)
-    return choose(algorithm.trial(task, most), algorithm.criterion, listed, span, task.threads, tick)
+    return choose(algorithm.trial(task, most), listed, span, task.threads, tick)
 
 
 def _convergence_notes(fit: Fit, prepared: Prepared) -> list[str]:

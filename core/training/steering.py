@@ -18,11 +18,12 @@ from core.compute.groups import cluster_means
 from core.compute.points import Distances
 from core.corpus import Corpus
 from core.fitting.algorithm import Task
-from core.fitting.point_algorithm import count_words
+from core.fitting.cluster_words import count_words
 from core.fitting.start import Seed, Start
 from core.kmeans.merging import merged_labels, ward_merges
 from core.kmeans.starts import kmeans
 from core.kmeans.warm_start import document_points
+from core.model.edits import EditedTopics
 from core.training.parent import Parent
 
 _CLUSTERING: dict[str, Any] = {"restarts": 8, "iterations": 30, "tolerance": 1e-2}
@@ -92,7 +93,7 @@ class _Plan:
         if self.num_old < len(self.slots):
             sizes = np.bincount(typical[typical >= 0], minlength=len(self.slots))
             centres = cluster_means(self._points, typical, len(sizes))
-            merges = ward_merges(centres, sizes, self.num_old, apart=list(self._continuing))
+            merges = ward_merges(centres, sizes, self.num_old, _reluctance(parent.edited, list(self._continuing)))
             self.slots = merged_labels(merges, len(sizes))
         self.topics, self._typical = (np.where(each < 0, -1, self.slots[each]) for each in (tags, typical))
 
@@ -145,3 +146,15 @@ class _Plan:
         if left := self.num_old + num_free - len(placed):
             placed = extended(placed, self._unseeded, left)
         return placed[self.num_old :]
+
+
+def _reluctance(edited: EditedTopics, seeded: list[int]) -> Ints:
+    """To join each pair of the parent's topics.
+
+    Those that an editor has merged go first. Joining a hidden one to another would take stories' tags or give them
+    new ones, and joining two seeded ones would lose a beat.
+    """
+    is_hidden = edited.hidden[edited.owners]
+    is_seeded = np.isin(range(len(edited)), seeded)
+    cases = [np.outer(is_seeded, is_seeded), np.not_equal.outer(is_hidden, is_hidden)]
+    return np.select([*cases, np.not_equal.outer(edited.owners, edited.owners)], [3, 2, 1], 0)

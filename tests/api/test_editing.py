@@ -313,3 +313,20 @@ def test_a_retrain_keeps_its_parents_name_unless_it_is_given_one(api):
     parent = api.train(BRIEFS, name="Archive")
     requests = ({}, {"name": "Week 2"}, {"name": None})
     assert [api.read(api.retrain(parent, **each))["name"] for each in requests] == ["Archive", "Week 2", None]
+
+
+@pytest.mark.parametrize("algorithm", ["lda", "kmeans"])
+def test_fewer_topics_come_from_an_editors_merges_and_never_from_joining_hidden_to_shown(api, algorithm):
+    parent = api.train(BRIEFS, algorithm=algorithm)
+
+    def joined():
+        (merge,) = api.read(f"{api.retrain(parent, num_topics=5)}/changes")["merged"]
+        return set(merge["ids"])
+
+    closest = joined()
+    api.patch(f"{parent}/topics/{min(closest)}", json={"hidden": True})
+    next_closest = joined()
+    assert min(closest) not in next_closest
+    unlike = {min(next_closest), min(set(range(6)) - closest - next_closest)}
+    api.patch(f"{parent}/topics/{max(unlike)}", json={"merged_into": min(unlike)})
+    assert joined() == unlike

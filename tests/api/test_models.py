@@ -130,6 +130,27 @@ def test_filters(api, odd_model, query, expected):
     assert [item["id"] for item in api.read(f"{odd_model}/documents", **query)["items"]] == expected
 
 
+def test_a_search_ignores_case_accents_and_how_an_apostrophe_was_typed(api):
+    spellings = [
+        ["L’Oréal", "L'Oréal", "L'OREAL"],
+        ["Émile", "E\u0301mile", "emile"],
+        ["İstanbul", "istanbul"],
+        ["ΟΔΌΣ", "οδός"],
+        ["Straße", "STRASSE"],
+        ["Пётр", "ПЕТР"],
+        ["央行"],
+        ["a_b/c%"],
+        ["axb/cd"],
+    ]
+    stored = {f"{row}/{word}": f"Storm {word}" for row, words in enumerate(spellings) for word in words}
+    documents = [{"id": name, "text": text} for name, text in stored.items()]
+    model = api.train([*documents, {"id": "1/tokens", "tokens": ["ÉMILE"]}], num_topics=2)
+    for row, words in enumerate(spellings):
+        expected = [name for name in [*stored, "1/tokens"] if name.startswith(f"{row}/")]
+        for word in words:
+            assert [item["id"] for item in api.read(f"{model}/documents", q=word)["items"]] == expected
+
+
 def test_every_id_has_a_result_and_copies_are_represented_once(api, odd_model):
     page = api.read(f"{odd_model}/documents", limit=1_000)
     assert [item["id"] for item in page["items"] if item["status"] != "ok" or not item["theta"]] == ["empty"]

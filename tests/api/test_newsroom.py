@@ -118,6 +118,26 @@ def test_a_new_section_emerges_with_its_words_and_more_of_the_same_does_not(api)
     assert api.read(api.retrain(model, num_topics="auto"))["num_topics"] == 5
 
 
+def test_a_burst_within_a_known_subject_emerges(api):
+    """Its words are nearly all known and of one topic, so the model fits it little worse than any other."""
+    random = np.random.default_rng(0)
+
+    def words(section, count, among=300):
+        return [f"s{section}-{word}" for word in random.integers(among, size=count)]
+
+    stories = [{"tokens": words(row % 4, 40) + words("unique", row % 9, 10**9)} for row in range(800)]
+    burst = [
+        {"id": f"event/{row}", "tokens": words(0, 15, 12) + words(0, 25) + words("unique", 4 + row % 4, 10**9)}
+        for row in range(20)
+    ]
+    corpus = api.corpus(stories[:740])
+    model = api.train(corpus, num_topics=4)
+    api.add_and_wait(corpus, model, stories[740:] + burst)
+    (group,) = api.read(f"{model}/emerging")["items"]
+    assert {each["id"] for each in burst} == set(group["document_ids"][:20])
+    assert group["novelty"] < 0.75
+
+
 def test_emerging_says_when_it_left_new_documents_unexamined(api):
     corpus = api.corpus([{"tokens": tokens} for tokens in sections(2)[0]])
     model = api.train(corpus, num_topics=2)

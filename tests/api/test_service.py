@@ -10,6 +10,7 @@ import pytest
 
 from app.http.guard import PUBLIC_PATHS
 from app.settings import Settings
+from app.startup import bind
 from tests.api.servers import COMMAND, Server, environment, eventually, problem
 
 ROOT = Path(__file__).parents[2]
@@ -92,6 +93,11 @@ def test_a_start_that_cannot_work_says_why(tmp_path, arguments, settings, named)
     assert result.returncode == 1
     assert named in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_port_is_taken_from_the_moment_that_it_is_bound():
+    with bind("127.0.0.1", 0, Settings()) as first, pytest.raises(SystemExit, match="Choose another"):
+        bind(*first.getsockname(), Settings())
 
 
 def test_the_demo_prints_topics_and_a_line_that_works(tmp_path, launched):

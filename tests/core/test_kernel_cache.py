@@ -30,6 +30,11 @@ def test_a_kernel_is_reused_until_a_constant_from_another_file_changes(load):
     assert [each.stats.cache_hits.total() for each in kernels] == [0, 1, 0]
 
 
+def test_without_a_writable_folder_no_stale_kernel_is_found(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "_CACHE_HOME", tmp_path / "scaling.py" / "below a file")
+    assert [load(factor)(5) for factor in (2, 3)] == [10, 15]
+
+
 def test_a_kernel_waits_while_another_process_compiles_it(load):
     scaled = load(2)
     scaled(5)

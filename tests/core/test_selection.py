@@ -1,5 +1,9 @@
+import numpy as np
 import pytest
 
+from core.compute.parallel import ALONE
+from core.fitting.selection import Candidate, Criterion, Trial, choose
+from core.progress import unreported
 from core.registry import ALGORITHMS
 from tests.samples import TEXTS, as_tokens, blobs, planted, sections, trained
 
@@ -37,3 +41,15 @@ def test_a_list_is_tried_whole_and_gives_the_model_that_its_choice_would(algorit
 def test_the_choice_does_not_depend_on_the_thread_count(algorithm):
     one, other = (trained(TEXTS, threads=n, algorithm=algorithm, num_topics="auto").model.manifest for n in (1, 3))
     assert one == other
+
+
+def test_one_lucky_rung_does_not_outweigh_a_good_stretch():
+    """The merits are those of LDA on 18,530 Reuters stories, where the highest is at 6."""
+    rungs = [2, 3, 4, 6, 9, 14, 21, 30, 45, 66]
+    merits = [0.627, 0.61, 0.703, 0.776, 0.715, 0.686, 0.747, 0.771, 0.74, 0.741]
+    criterion = Criterion(
+        "recorded", "It was.", lambda tried, _: np.interp([each.num_topics for each in tried], rungs, merits)
+    )
+    trial = Trial(criterion, lambda number: Candidate(num_topics=number), 18_530)
+    assert choose(trial, None, range(2, 67), ALONE, unreported).chosen == 30
+    assert choose(trial, rungs, range(2, 67), ALONE, unreported).chosen == 6

@@ -11,7 +11,7 @@ HOSTILE = '<img src=x onerror="alert(1)"><a href="https://example.org">Storm</a>
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    server = Server(f"sqlite:///{tmp_path_factory.mktemp('doors')}/topicdesk.db", api_key=KEY)
+    server = Server(f"sqlite:///{tmp_path_factory.mktemp('doors')}/topicdesk.db", api_key=KEY, infer_key="for-cms")
     server.api.headers["Authorization"] = f"Bearer {KEY}"
     yield server.api
     server.stop()

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -88,6 +89,7 @@ def test_local_needs_no_service_and_keeps_its_models(run, tmp_path):
     (folder := tmp_path / "stories").mkdir()
     for brief in BRIEFS:
         (folder / f"{brief['id']}.txt").write_text(brief["text"])
+    os.utime(next(folder.iterdir()), (0, 0))  # Older than a zip can say.
     trained = json.loads(run("train", folder, "--local", "--json", url="nonsense").stdout)
     assert (trained["name"], trained["num_documents"], len(trained["topics"])) == (
         "stories",

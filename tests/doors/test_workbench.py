@@ -248,9 +248,9 @@ def test_a_bad_file_among_several_can_be_skipped_and_a_new_drop_starts_afresh(pa
 
 
 def test_it_asks_for_the_key_until_it_is_right_and_says_what_is_missing(stranger):
-    stranger.expected = (401, 404)
+    stranger.expected = (401, 403, 404)
     stranger.goto("/#/models/gone")
-    for key, prompt in (("wrong", "Whoever runs"), (KEY, "refused")):
+    for key, prompt in (("wrong", "Whoever runs"), ("for-cms", "refused"), (KEY, "refused")):
         expect(stranger.get_by_role("dialog")).to_contain_text(prompt)
         stranger.keyboard.type(f"{key}\n")
     expect(stranger.get_by_role("alert")).to_contain_text("No model has the id 'gone'")

@@ -34,14 +34,10 @@ async function request(method, address, body) {
     },
   );
   if (reply.ok) return reply;
-  if (reply.status === 401 && (key !== sessionStorage.getItem("key") || (await askForKey(key)))) {
-    return request(method, address, body);
-  }
   const problem = await reply.json().catch(() => ({ detail: `The service answered ${reply.status}.` }));
-  throw new ApiError(
-    problem.code,
-    reply.status === 401 ? "This service needs its API key. Reload to enter it." : problem.detail,
-  );
+  if (!["unauthorized", "forbidden"].includes(problem.code)) throw new ApiError(problem.code, problem.detail);
+  if (key !== sessionStorage.getItem("key") || (await askForKey(key))) return request(method, address, body);
+  throw new ApiError(problem.code, "This service needs its API key. Reload to enter it.");
 }
 
 /** Once, however many requests are waiting. The key lasts as long as the tab. */
@@ -53,7 +49,9 @@ function askForKey(refused) {
     pattern: "[ -~]+",
     autocomplete: "current-password",
   });
-  const hint = refused ? "That key was refused. Try again." : "Whoever runs this service has it.";
+  const hint = refused
+    ? "That key was refused. The workbench needs the full one."
+    : "Whoever runs this service has it.";
   asking ??= ask("This service needs a key", field("API key", input, hint), "Continue").then((values) => {
     asking = null;
     if (values) sessionStorage.setItem("key", values.key.trim());

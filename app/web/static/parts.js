@@ -62,22 +62,27 @@ export function modelTable(models) {
   return h("div.models", table(["Model", "Method", "#Topics", "#Documents", "#Made"], rows));
 }
 
-/** A stored text may be HTML. A parsed document is inert: it runs nothing and loads nothing. */
-function visible(text) {
-  const isMarkup = /<\/[a-z]\w*\s*>|<br\s*\/?>/i.test(text);
-  const page = new DOMParser().parseFromString(
-    isMarkup ? text.replace(/<\/(p|div|li|h\d)>|<br\s*\/?>/gi, "\n") : text.replaceAll("<", "&lt;"),
-    "text/html",
-  );
+/** A parsed document is inert: it runs nothing and loads nothing. */
+function textOfHtml(html) {
+  const page = new DOMParser().parseFromString(html, "text/html");
   for (const unread of page.querySelectorAll("script, style")) unread.remove();
   return page.body.textContent.trim();
+}
+
+/** Feeds and WordPress write a headline's quotes as entities. */
+const decoded = (text) => textOfHtml(text.replaceAll("<", "&lt;"));
+
+/** A stored text may be HTML. */
+function visible(text) {
+  const isMarkup = /<\/[a-z]\w*\s*>|<br\s*\/?>/i.test(text);
+  return isMarkup ? textOfHtml(text.replace(/<\/(p|div|li|h\d)>|<br\s*\/?>/gi, "\n")) : decoded(text);
 }
 
 /** A headline that unfolds into its text. With no title, the start of the text stands in. */
 export function story(model, item, aside) {
   const read = () => get(path`/corpora/${model.corpus_id}/documents/${item.id}`);
   const textOf = (found) => (found.text ? visible(found.text) : (found.tokens?.join(" ") ?? ""));
-  const headline = h("span.headline", { dir: "auto" }, item.title || item.excerpt || item.id);
+  const headline = h("span.headline", { dir: "auto" }, decoded(item.title ?? "") || item.excerpt || item.id);
   const body = h("div");
   if (!item.title && !item.excerpt) {
     read().then((found) => fill(headline, textOf(found).trim().slice(0, 200) || item.id), () => {});

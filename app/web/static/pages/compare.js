@@ -3,7 +3,7 @@
 import { all, get, path, withQuery } from "../api.js";
 import { field, form, h, select } from "../dom.js";
 import { dayAndTime, method, nameOf, percent, plural, score, whole } from "../format.js";
-import { empty, table, topicLink } from "../parts.js";
+import { badge, empty, table, topicLink } from "../parts.js";
 import { go } from "../route.js";
 import { SCORES } from "./quality.js";
 
@@ -40,6 +40,7 @@ export async function comparePage(query) {
     h(
       "span",
       h("a.strong", { href: path`#/models/${model.id}` }, nameOf(model)),
+      model.aliases.map((alias) => badge(alias, "good")),
       " ",
       h(
         "a",

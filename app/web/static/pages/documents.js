@@ -18,9 +18,7 @@ export async function documentsTab(model, query) {
   const link = (changes) => withQuery(address, changed(changes));
   const offset = Number(query.get("offset"));
   const page = await get(address, changed({ offset, limit: PAGE }));
-  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) =>
-    a.label.localeCompare(b.label)
-  );
+  const topics = model.unmerged.toSorted((a, b) => a.label.localeCompare(b.label));
   const others = [...query].filter(([name]) => !["q", "topic", "offset"].includes(name));
   const chip = ([name, value]) =>
     h(

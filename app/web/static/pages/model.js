@@ -108,6 +108,7 @@ export async function modelPage(query, name, tab = "topics", ...rest) {
   if (TABS[tab].needsCorpus && !model.corpus_id) throw new Error("An imported model has no stories to show.");
 
   model.topics = await all(path`/models/${model.id}/topics`);
+  model.unmerged = model.topics.filter((topic) => topic.merged_into == null);
   model.labels = new Map(model.topics.map((topic) => [topic.id, topic.label]));
   const offered = Object.entries(TABS).filter(([, each]) => model.corpus_id || !each.needsCorpus);
   const tabs = offered.map(([key, each]) =>

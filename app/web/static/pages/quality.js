@@ -25,7 +25,7 @@ export const SCORES = [
   ["Silhouette", (metrics) => metrics.silhouette, "How far apart the clusters are. Text seldom passes 0.3."],
 ];
 const CURVES = {
-  merit: ["Merit", "All things considered. The highest wins."],
+  merit: ["Merit", "All things considered. Higher is better."],
   heldout_perplexity: ["Perplexity", "Lower is better. Look for where it levels off."],
   npmi: ["Coherence", "Higher is better."],
   wcss: ["Spread within clusters", "It always falls. Look for the bend."],

@@ -85,9 +85,7 @@ async function trend(model, topic) {
 
 async function merging(model, topic, edit) {
   const nearest = (await all(path`/models/${model.id}/map`)).find((place) => place.id === topic.id).nearest;
-  const others = model.topics.filter((other) => other.id !== topic.id && other.merged_into == null).sort((a, b) =>
-    a.label.localeCompare(b.label)
-  );
+  const others = model.unmerged.filter((other) => other.id !== topic.id).sort((a, b) => a.label.localeCompare(b.label));
   const options = (ids) => ids.map((id) => h("option", { value: id }, model.labels.get(id)));
   const choice = select({ name: "into", required: true }, [["", "Choose a topic"]]);
   choice.append(

@@ -21,25 +21,30 @@ function shortName(place, places) {
   return leading(place, count).slice(0, 24);
 }
 
-/** The largest topics get names first, wherever one fits clear of the others. */
+/** The largest topics get names first: below or above the circle if there is room, or else on it. */
 function mapNames(places, sizes, width) {
-  const taken = [];
+  const circles = places.map((place, at) => ({
+    x: (place.x * width) / 2,
+    y: (place.y * MAP_HEIGHT) / 2.54,
+    across: 0.4 * sizes[at],
+    up: 0.4 * sizes[at],
+  }));
+  const names = [];
+  const isClear = (box, others) =>
+    others.every((other) =>
+      Math.abs(other.x - box.x) >= other.across + box.across || Math.abs(other.y - box.y) >= other.up + box.up
+    );
   return places.flatMap((place, at) => {
     const text = shortName(place, places);
-    const reach = [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 6.5 : 3.4), 6);
-    const x = (place.x * width) / 2;
-    const y = (place.y * MAP_HEIGHT) / 2.54 - sizes[at] / 2;
-    if (taken.some((other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 20)) return [];
-    taken.push({ x, y, reach });
-    return [{
-      x: place.x,
-      y: place.y,
-      text: plain(text),
-      showarrow: false,
-      yanchor: "top",
-      yshift: -sizes[at] / 2,
-      font: { color: themed("--ink") },
-    }];
+    const across = [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 6.5 : 3.4), 3);
+    const beside = [-1, 1].map((side) => side * (sizes[at] / 2 + 9));
+    const boxAt = (yshift) => ({ x: circles[at].x, y: circles[at].y + yshift, across, up: 8 });
+    const free = [...beside, 0].filter((yshift) => isClear(boxAt(yshift), names));
+    const yshift = free.find((each) => isClear(boxAt(each), circles.toSpliced(at, 1))) ??
+      free.find((each) => each === 0);
+    if (yshift === undefined) return [];
+    names.push(boxAt(yshift));
+    return [{ x: place.x, y: place.y, text: plain(text), showarrow: false, yshift, font: { color: themed("--ink") } }];
   });
 }
 
@@ -90,9 +95,7 @@ function map(model, located, topics, matches) {
 }
 
 export function topicsTab(model, query) {
-  const topics = model.topics.filter((topic) => topic.merged_into == null).sort((a, b) =>
-    a.hidden - b.hidden || b.share - a.share
-  );
+  const topics = model.unmerged.toSorted((a, b) => a.hidden - b.hidden || b.share - a.share);
   const largest = Math.max(...topics.map((topic) => topic.share));
   const matches = (topic) =>
     `${topic.label} ${wordsOf(topic.words)}`.toLowerCase().includes(search.value.trim().toLowerCase());
