@@ -13,7 +13,7 @@ from app.files.decoding import Text
 from app.files.source import Table
 
 # feedparser would take a photo's caption, title and category for the story's own.
-_ABOUT_MEDIA = re.compile(r"(</?)media:(description|title|category|keywords)\b[^>]*?(/?>)")
+_ABOUT_MEDIA = re.compile(r"(</?)media:(description|title|category|keywords)\b[^<>]*?(/?>)")
 
 
 def read_feed(text: Text) -> Table:
