@@ -16,6 +16,7 @@ from core.text.clean import visible_text
 
 _ASCII = bytes(range(128))
 _ACCENTS = re.compile("[\u0300-\u036f]+")
+_FULL_WIDTH = re.compile("[\uff10-\uff19\uff41-\uff5a]+")
 _APOSTROPHE = re.compile("['\u2018\u2019\u02bc]")
 _LIKE_SIGNS = re.compile("[%_/]")
 _BODY = func.coalesce(bodies.c.text, cast(bodies.c.tokens, Text), "")
@@ -39,7 +40,9 @@ def holds(connection: Connection, words: str) -> ColumnElement[bool]:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
+    """Not all of NFKC, which would have every Chinese document stored twice for its commas."""
+    narrow = _FULL_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text.casefold())
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", narrow)))
 
 
 def _has_letters_to_fold(text: str) -> bool:

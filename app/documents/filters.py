@@ -19,7 +19,8 @@ from core.compute.arrays import Bools
 from core.options import Count, Options
 
 _MOST_CONDITIONS, _MOST_FIELDS = 100, 10
-_SEARCH_TERM = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
+_QUOTES = '"“”„«»「」'
+_SEARCH_TERM = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]+)[{_QUOTES}]|([^\s，、；{_QUOTES}]+)")
 
 
 def through_the_day(value: Any) -> Any:
@@ -87,7 +88,8 @@ class DocumentFilter(Options):
         return chosen
 
     def _search_terms(self) -> list[str]:
-        return [phrase or word for phrase, word in _SEARCH_TERM.findall(self.q or "")]
+        terms = (phrase.strip() or word.strip(",;") for phrase, word in _SEARCH_TERM.findall(self.q or ""))
+        return [term for term in terms if term]
 
 
 class DocumentsQuery(Paging, DocumentFilter):

@@ -22,6 +22,7 @@ from core.analysis.trends import METHOD, Tally
 from core.compute.arrays import Ints
 
 _MOST_POINTS, _MOST_BUCKETS = 500_000, 20_000
+_DAY = timedelta(days=1) // timedelta(microseconds=1)
 _WITHOUT_SHARES = "This model has no θ, so a document counts wholly for its strongest topic."
 _DIRECTIONS = {1: "rising", -1: "fading", 0: "steady"}
 
@@ -54,6 +55,8 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
     rows = np.flatnonzero(chosen)
     present, group_of = np.unique(group_of[rows], return_inverse=True)
     groups = [groups[at] for at in present]
+    if period:
+        notes += _zone_notes(index.dates[rows], query.timezone)
     most = min(_MOST_BUCKETS, _MOST_POINTS // len(topics))
     periods, period_of = _periods(index.dates[rows], period, query, most)
     if len(groups) * len(periods) > most:
@@ -99,6 +102,13 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
         "method": METHOD if served.model.algorithm.has_shares else f"{METHOD} {_WITHOUT_SHARES}",
         "notes": notes,
     }
+
+
+def _zone_notes(dates: Ints, zone: str) -> list[str]:
+    days = dates[dates % _DAY == 0]
+    if 2 * len(days) <= len(dates) or (ZoneInfo(zone).utcoffset(as_moment(int(days.max()))) or timedelta()).days == 0:
+        return []
+    return [f"Most of these dates have no time, so they are midnight in UTC, which in {zone} is the day before."]
 
 
 def _groups(index: DocumentIndex, by: str | None) -> tuple[list[_Part], Ints]:

@@ -8,6 +8,7 @@ from core.topics import LEADING_WORDS, Topics
 
 _WORDS, _RELEVANCE, _MOST_CHARACTERS = 3, 0.6, 40
 _STEM_LETTERS = 4
+_STILL_LEADING = 3 * LEADING_WORDS
 
 
 def name_topics(
@@ -38,6 +39,25 @@ def word_names(topics: Topics, vocabulary: Sequence[str], topic: int, barred: Co
     for last in islice(words, min(count, len(words) or 1) - 1, None):
         name = ", ".join(dict.fromkeys([*words[: count - 1], last]))
         yield f"{name} vs {', '.join(opposite)}" if opposite else name
+
+
+def lasting_labels(topics: Topics, vocabulary: Sequence[str], labels: Sequence[str | None]) -> list[str | None]:
+    """Of automatic labels from an earlier fit, those that still describe their topics.
+
+    None outlives one of its words, which may have gone with a document that was taken down.
+    """
+    known = set(vocabulary)
+
+    def lasts(label: str, topic: int) -> bool:
+        words = label_words(label)
+        tops = (topics.top_words(topic, _STILL_LEADING, pole=pole) for pole in (1, -1))
+        leading = {vocabulary[word] for top in tops for word in top}
+        is_known, leads = (
+            [word in among or among.issuperset(word.split()) for word in words] for among in (known, leading)
+        )
+        return all(is_known) and 2 * sum(leads) >= len(words)
+
+    return [label if label and lasts(label, topic) else None for topic, label in enumerate(labels)]
 
 
 def label_words(label: str) -> list[str]:

@@ -47,7 +47,7 @@ class Changes(Options):
     ended_labels: list[Name]
     split: list[Split] = Field(description="Topics that gave a new one most of its documents.")
     merged: list[Merged] = Field(description="Ended topics whose documents mostly went to one other.")
-    kept_tags: float | None = Field(description="The share of the parent's own documents whose topic is unchanged.")
+    kept_tags: float | None = Field(description="The share of the parent's own documents whose tag is unchanged.")
 
 
 def telling_words(topics: Topics) -> Floats:
@@ -71,6 +71,7 @@ def succeed(
     parent_id: str,
     old_ids: list[int],
     old_labels: list[str],
+    owners: Ints,
     similarities: Floats,
     preferred: Bools,
     flows: Floats,
@@ -79,7 +80,7 @@ def succeed(
 ) -> tuple[list[int], Changes]:
     """The new topics' ids. Both matrices are old × new, and `arrivals` counts all of each new topic's documents.
 
-    Of two old topics that became one, a `preferred` one continues.
+    Of two old topics that became one, a `preferred` one continues. Old topics with one of `owners` are one tag.
     """
     allowed = np.where(similarities >= LEAST_SIMILARITY, similarities + _PREFERENCE * preferred[:, None], 0)
     pairs = zip(*(side.tolist() for side in scipy.optimize.linear_sum_assignment(allowed, maximize=True)), strict=True)
@@ -103,6 +104,7 @@ def succeed(
         sources = [new_id, *absorbed] if new in origins else absorbed
         if len(sources) > 1:
             merges.append(Merged(ids=sources, into=new_id))
+    kept = sum(flows[owners == owners[old], new].sum() for new, old in origins.items())
     return ids, Changes(
         parent_id=parent_id,
         continued=[
@@ -113,5 +115,5 @@ def succeed(
         ended_labels=[old_labels[old] for old in ended],
         split=splits,
         merged=merges,
-        kept_tags=sum(flows[old, new] for new, old in origins.items()) / flows.sum() if flows.any() else None,
+        kept_tags=kept / flows.sum() if flows.any() else None,
     )

@@ -50,6 +50,7 @@ class EditedTopics:
         )
         self._merged = np.flatnonzero(self.owners != np.arange(len(self.ids)))
         self.hidden = np.array([bool(edit.hidden) for edit in self.edits])
+        self.named = np.array([edit.label is not None for edit in self.edits])
         self.shown = ~self.hidden & (self.owners == np.arange(len(self.ids)))
         self._shows_all = bool(self.shown.all())
         self.shares = self.pool(model.topics.shares[None])[0]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.labels import label_words, name_topics
+from core.analysis.labels import lasting_labels, name_topics
 from core.analysis.succession import LEAST_SIMILARITY, Changes, NewIds, document_flows, succeed, telling_words
 from core.compute.arrays import Bools, Floats, Ints
 from core.fitting.start import Start
-from core.model.manifest import Manifest
+from core.model.edits import EditedTopics
 from core.topics import Topics
 from core.training.parent import Parent
 
@@ -46,13 +46,17 @@ def identify(
     _honour_names_and_merges(similarities, parent, names, are_classes=bool(classes))
     # A new topic's documents that came after the parent were never tagged with conviction, so they make no split.
     arrivals = np.bincount(strongest[strongest >= 0], minlength=len(topics)).astype(np.float64)
+    owners, preferred = parent.edited.owners, _cared_for(parent.edited)
     ids, changes = succeed(
-        parent.id, old.topic_ids, old.topic_labels, similarities, _cared_for(parent), flows, arrivals, new_ids
+        parent.id, old.topic_ids, old.topic_labels, owners, similarities, preferred, flows, arrivals, new_ids
     )
 
     named_ids = {old.topic_ids[before] for before in old.named}
-    inherited = _lasting_labels(old, named_ids, set(vocabulary))
-    given = [names.get(at) or inherited.get(topic_id) for at, topic_id in enumerate(ids)]
+    outgrown = _joined(changes, parent.edited) - named_ids
+    old_labels = dict(zip(old.topic_ids, old.topic_labels, strict=True))
+    before = [None if topic_id in outgrown else old_labels.get(topic_id) for topic_id in ids]
+    lasting = lasting_labels(topics, vocabulary, before)
+    given = [names.get(at) or (before if topic_id in named_ids else lasting)[at] for at, topic_id in enumerate(ids)]
     named = [at for at, topic_id in enumerate(ids) if at in names or topic_id in named_ids]
     return Identity(ids, name_topics(topics, vocabulary, ids, given), named, changes)
 
@@ -72,18 +76,18 @@ def _honour_names_and_merges(similarities: Floats, parent: Parent, names: dict[i
             similarities[:, now] = 0
 
 
-def _cared_for(parent: Parent) -> Bools:
+def _cared_for(edited: EditedTopics) -> Bools:
     """The topics that an editor has named, or merged another into."""
-    edited = parent.edited
-    return np.array([edit.label is not None or (edited.owners == at).sum() > 1 for at, edit in enumerate(edited.edits)])
+    cared_for: Bools = edited.named | (np.bincount(edited.owners, minlength=len(edited)) > 1)
+    return cared_for
 
 
-def _lasting_labels(old: Manifest, named_ids: set[int], known: set[str]) -> dict[int, str]:
-    """An automatic label does not outlive its words, which may have gone with a document that was taken down."""
+def _joined(changes: Changes, edited: EditedTopics) -> set[int]:
+    """The ids of topics that have taken in one which editors had kept apart."""
     return {
-        topic_id: label
-        for topic_id, label in zip(old.topic_ids, old.topic_labels, strict=True)
-        if topic_id in named_ids or all(word in known or known.issuperset(word.split()) for word in label_words(label))
+        merge.into
+        for merge in changes.merged
+        if len({edited.owners[edited.positions[topic_id]] for topic_id in merge.ids}) > 1
     }
 
 

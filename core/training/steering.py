@@ -151,10 +151,12 @@ class _Plan:
 def _reluctance(edited: EditedTopics, seeded: list[int]) -> Ints:
     """To join each pair of the parent's topics.
 
-    Those that an editor has merged go first. Joining a hidden one to another would take stories' tags or give them
-    new ones, and joining two seeded ones would lose a beat.
+    Those that an editor has merged go first. Joining a named one would stretch its name over other stories, joining
+    a hidden one would take stories' tags or give them new ones, and joining two seeded ones would lose a beat.
     """
     is_hidden = edited.hidden[edited.owners]
     is_seeded = np.isin(range(len(edited)), seeded)
+    names = edited.named[edited.owners].astype(np.int64)
     cases = [np.outer(is_seeded, is_seeded), np.not_equal.outer(is_hidden, is_hidden)]
-    return np.select([*cases, np.not_equal.outer(edited.owners, edited.owners)], [3, 2, 1], 0)
+    ranks = [5, 4, 1 + np.add.outer(names, names)]
+    return np.select([*cases, np.not_equal.outer(edited.owners, edited.owners)], ranks, 0)

@@ -146,6 +146,32 @@ def test_topics_end_merge_and_split_and_an_id_is_never_used_again(api):
     assert api.read(api.retrain(copy, documents=BRIEFS, num_topics=6))["topic_ids"][-1] == 7
 
 
+def test_fewer_topics_spare_the_named_ones_and_a_joined_one_gets_a_new_label(api):
+    parent = api.train(BRIEFS)
+    for topic_id in (3, 5):
+        edit(api, parent, topic_id, label=f"Name {topic_id}")
+    child = api.retrain(parent, num_topics=3)
+    (merge,) = api.read(f"{child}/changes")["merged"]
+    assert sorted(merge["ids"]) == [0, 1, 2, 4]
+    for topic_id in (3, 5):
+        before, after = (
+            {item["id"] for item in api.read(f"{each}/documents", topic=topic_id)["items"]} for each in (parent, child)
+        )
+        assert len(before & after) > 0.8 * len(before | after)
+    joined = api.read(f"{child}/topics/{merge['into']}")
+    assert set(joined["label"].split(", ")) <= {each["word"] for each in joined["words"]}
+
+
+def test_a_story_that_moves_within_an_editors_merge_keeps_its_tag(api):
+    parent = api.train(BRIEFS)
+    edit(api, parent, 0, merged_into=1)
+    child = api.retrain(parent, num_topics=5)
+    before, after = (
+        [item["topic"] for item in api.read(f"{each}/documents", limit=999)["items"]] for each in (parent, child)
+    )
+    assert api.read(f"{child}/changes")["kept_tags"] == pytest.approx(np.mean(np.equal(before, after)), abs=0.02)
+
+
 def test_a_retrain_forgets_deleted_words_and_auto_keeps_the_number(api):
     corpus = api.corpus([*BRIEFS, {"id": "leak", "text": "zebra " * 30 + "storm flood"}])
     parent = api.train(corpus, num_topics="auto")

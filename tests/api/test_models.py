@@ -117,6 +117,8 @@ def odd_model(api):
         ({"q": "über STORM"}, ["=1+1"]),
         ({"q": '"at&t café" storm'}, ["fields"]),
         ({"q": '"café at&t"'}, []),
+        ({"q": "« at&t café », storm，at&t"}, ["fields"]),
+        ({"q": "„café at&t“"}, []),
         ({"q": "href"}, []),
         ({"q": "%"}, ["=1+1"]),
         ({"from": "2027-01-31", "to": "2027-01-31"}, ["=1+1"]),
@@ -139,6 +141,7 @@ def test_a_search_ignores_case_accents_and_how_an_apostrophe_was_typed(api):
         ["Straße", "STRASSE"],
         ["Пётр", "ПЕТР"],
         ["央行"],
+        ["ＮＢＡ２０", "nba20"],
         ["a_b/c%"],
         ["axb/cd"],
     ]

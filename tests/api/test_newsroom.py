@@ -180,6 +180,12 @@ def test_trends_have_gaps_denominators_and_links(api, dated):
                 assert 0 <= point["lower"] <= point["share"] < point["upper"] <= 1
 
 
+def test_trends_say_when_a_zone_moves_dates_that_have_no_time(api, model, dated):
+    asked = [(model, "America/Lima"), (model, "Asia/Tokyo"), (model, "UTC"), (dated, "America/Lima")]
+    notes = [" ".join(api.read(f"{path}/trends", timezone=zone)["notes"]) for path, zone in asked]
+    assert ["the day before" in each for each in notes] == [True, False, False, False]
+
+
 def test_trends_follow_the_time_zone_and_compare_groups(api, dated):
     west = api.read(f"{dated}/trends", period="month", timezone="America/New_York")["buckets"]
     assert [(each["period"], each["num_documents"]) for each in west] == [("2027-02-01", 90), ("2027-03-01", 270)]

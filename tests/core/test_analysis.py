@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 
 from core.analysis.bags import Bags, Postings, buckets_of, first_unlike
-from core.analysis.labels import name_topics
+from core.analysis.labels import lasting_labels, name_topics
 from core.analysis.neighbours import Searchable, best_scores
 from core.analysis.trends import Tally
 from core.compute.arrays import padded
@@ -57,6 +57,14 @@ def test_skipping_hopeless_documents_changes_no_result():
 def test_first_unlike_lets_only_a_choice_bar_another():
     alike = np.eye(4, k=1, dtype=bool) | np.eye(4, k=-1, dtype=bool)
     assert (first_unlike(alike, 3), first_unlike(alike, 3, np.arange(4) == 0)) == ([0, 2], [1, 3])
+
+
+def test_a_label_lasts_while_most_of_its_words_lead_and_none_is_gone():
+    vocabulary = [f"w{n}" for n in range(100)]
+    falling = np.tile(np.arange(100, 0, -1, dtype=np.float32)[:, None], 4) / 5050
+    topics = Topics(padded(falling), np.full(4, 0.25))
+    labels = ["w0, w29, w80", "w0, w30, w80", "w0, w1, gone", None]
+    assert lasting_labels(topics, vocabulary, labels) == [labels[0], None, None, None]
 
 
 def test_labels_are_distinct_and_repeat_no_stem():

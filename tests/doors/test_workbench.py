@@ -1,7 +1,9 @@
 """The workbench in a real browser. Any console error, pop-up or outside request fails a test."""
 
+import json
 import re
 import shutil
+from datetime import date
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -40,7 +42,7 @@ def browser():
 @pytest.fixture
 def stranger(browser, url):
     """A page that has not been given the key. Statuses in `expected` may fail."""
-    context, faults = browser.new_context(base_url=url, timezone_id="Europe/Berlin"), []
+    context, faults = browser.new_context(base_url=url, timezone_id="America/New_York"), []
     page = context.new_page()
     page.expected = ()
 
@@ -168,12 +170,19 @@ def test_an_editors_week(page, service):
     show(page, f"{model}/trends?period=month&topics=2")
     page.get_by_text("The numbers").click()
     page.locator("td a").first.click()
-    trends = service.read(f"{model}/trends", period="month", topic=2, timezone="Europe/Berlin")
+    trends = service.read(f"{model}/trends", period="month", topic=2)
     count = trends["topics"][0]["points"][0]["count"]
     expect(page.locator("main h2")).to_have_text(f"{count} stories")
 
-    service.add_and_wait(corpus, model, WEATHER)
+    show(page, f"{model}/trends?period=day")
+    page.get_by_text("The numbers").click()
+    first_day = date.fromisoformat(min(brief["date"] for brief in OTHERS))
+    expect(page.locator("td").first).to_contain_text(f"{first_day.day} {first_day:%b}")
+
     show(page, f"{model}/emerging")
+    lines = "\n".join([*map(json.dumps, WEATHER), "{broken"])
+    page.locator("[type=file]").set_input_files({"name": "new.jsonl", "mimeType": "", "buffer": lines.encode()})
+    expect(page.locator("main")).to_contain_text("1 row skipped")
     expect(page.locator(".card").first).to_contain_text("storm")
     expect(page.locator("main")).to_contain_text(f"among {len(WEATHER)} new stories")
     page.get_by_role("link", name="retrain", exact=True).click()

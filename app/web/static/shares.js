@@ -1,13 +1,23 @@
 // Topics' shares over time and across groups, from a reply of /trends.
 
+import { get, path } from "./api.js";
 import { chart, colour, plain } from "./charts.js";
 import { h } from "./dom.js";
 import { day, percent, whole } from "./format.js";
 import { table, topicLink } from "./parts.js";
 import { go } from "./route.js";
 
-export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const MOST_GROUPS = 30;
+const MOST_WEEKS = 120;
+const MOST_TICKS = 8;
+const WEEK_MILLISECONDS = 7 * 24 * 3600 * 1000;
+
+/** By week or, where that would be too many points to read, by month. */
+export async function legibleTrends(model, filters) {
+  const by = (period) => get(path`/models/${model.id}/trends`, { ...filters, period });
+  const weekly = await by("week");
+  return weekly.buckets.length > MOST_WEEKS ? by("month") : weekly;
+}
 
 /** A band for each unbroken run of periods, so that a gap stays one. */
 function bands(periods, points, fillcolor) {
@@ -59,7 +69,11 @@ export function trendChart(trends, series, height) {
     series.flatMap((each) => each.points).reduce((most, point) => Math.max(most, point[name]), 0.01)
   );
   const y = { tickformat: highest < 0.05 ? ".1%" : ".0%", range: [0, 1.04 * Math.min(widest, 1.8 * highest)] };
-  return chart("Share of coverage over time", [...shading, ...lines], { height, x: { type: "date" }, y, onpoint: go });
+  // Plotly's own weekly ticks fall on Sundays.
+  const mondays = trends.period === "week" &&
+    { tick0: periods[0], dtick: WEEK_MILLISECONDS * Math.ceil(periods.length / MOST_TICKS) };
+  const x = { type: "date", ...mondays };
+  return chart("Share of coverage over time", [...shading, ...lines], { height, x, y, onpoint: go });
 }
 
 const pointLink = (

@@ -133,5 +133,5 @@ export function howItWasRead(corpusId) {
           notes(report.skipped.map((each) => `${each.place}: ${each.reason}`)),
         ),
     );
-  return reports.has(corpusId) && section("How it was read", null, reports.get(corpusId).map(describe));
+  return reports.has(corpusId) && section("How it was read", null, reports.get(corpusId).toReversed().map(describe));
 }

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { plural } from "../format.js";
 import { empty, notes, section, story } from "../parts.js";
 import { redraw } from "../route.js";
-import { dropZone } from "../upload.js";
+import { dropZone, howItWasRead } from "../upload.js";
 
 const AT_ONCE = 8;
 
@@ -71,5 +71,6 @@ export async function emergingTab(model) {
     ),
     notes(remarks),
     section("Add new stories", null, dropZone(model.corpus_id, "Drop files here", whenRead)),
+    howItWasRead(model.corpus_id),
   ];
 }

@@ -108,7 +108,7 @@ export function manageTab(model) {
         "form.row.compact",
         retrain,
         field("Name", h("input", { name: "name", value: model.name })),
-        field("Topics", topicsInput(`As now (${model.num_topics})`)),
+        field("Topics", topicsInput(`${model.num_topics}, or more if needed`)),
         h("button.primary", "Retrain"),
       ),
     ),

@@ -5,7 +5,7 @@ import { action, field, form, h, later, select, toast } from "../dom.js";
 import { percent, plural, score } from "../format.js";
 import { badge, bar, empty, flags, junkReason, section, story, topicLink } from "../parts.js";
 import { redraw, remember } from "../route.js";
-import { TIME_ZONE, trendChart, trendTable } from "../shares.js";
+import { legibleTrends, trendChart, trendTable } from "../shares.js";
 
 const WORDS = 20;
 
@@ -69,10 +69,7 @@ function words(address, topic, query, edit) {
 }
 
 async function trend(model, topic) {
-  let trends = await get(path`/models/${model.id}/trends`, { topic: topic.id, timezone: TIME_ZONE });
-  if (trends.buckets.length > 120) {
-    trends = await get(path`/models/${model.id}/trends`, { topic: topic.id, timezone: TIME_ZONE, period: "month" });
-  }
+  const trends = await legibleTrends(model, { topic: topic.id });
   if (trends.buckets.length < 2) return null;
   const [{ direction }] = trends.topics;
   return section(

@@ -9,6 +9,7 @@ import { go, remember } from "../route.js";
 
 const MAP_HEIGHT = 560;
 
+const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const wordsOf = (words) => words.map((each) => each.word).join(", ");
 
 /** As few of its label's words as tell it from every other. */
@@ -97,8 +98,7 @@ function map(model, located, topics, matches) {
 export function topicsTab(model, query) {
   const topics = model.unmerged.toSorted((a, b) => a.hidden - b.hidden || b.share - a.share);
   const largest = Math.max(...topics.map((topic) => topic.share));
-  const matches = (topic) =>
-    `${topic.label} ${wordsOf(topic.words)}`.toLowerCase().includes(search.value.trim().toLowerCase());
+  const matches = (topic) => folded(`${topic.label} ${wordsOf(topic.words)}`).includes(folded(search.value.trim()));
 
   function row(topic) {
     const absorbed = model.topics.filter((other) => other.merged_into === topic.id).length;

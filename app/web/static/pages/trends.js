@@ -5,9 +5,10 @@ import { colour, COLOURS } from "../charts.js";
 import { field, fill, h, later, select } from "../dom.js";
 import { badge, empty, notes, section } from "../parts.js";
 import { current, remember } from "../route.js";
-import { groupTable, TIME_ZONE, trendChart, trendTable } from "../shares.js";
+import { groupTable, legibleTrends, trendChart, trendTable } from "../shares.js";
 
 const USUAL_LINES = 4;
+const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 function overTime(model, trends) {
   const share = new Map(model.topics.map((topic) => [topic.id, topic.share]));
@@ -60,24 +61,27 @@ export async function trendsTab(model, query) {
   if (sample.some((each) => each.label)) keys.add("label");
   if (query.get("by")) keys.add(query.get("by"));
   const views = [
+    ["", "Over time"],
     ...["day", "week", "month", "year"].map((period) => [period, `By ${period}`]),
     ...[...keys].map((key) => [key, `By ${key.replace("metadata.", "")}`]),
   ];
   const isUndated = !sample.some((each) => each.date);
   const view = select({
-    value: query.get("by") ?? query.get("period") ?? ((isUndated && [...keys][0]) || "week"),
+    value: query.get("by") ?? query.get("period") ?? ((isUndated && [...keys][0]) || ""),
     onchange: () => box.reload(),
   }, views);
   const date = (name) => h("input", { type: "date", value: query.get(name), onchange: () => box.reload() });
   const from = date("from");
   const to = date("to");
-  const timezone = query.get("timezone") ?? TIME_ZONE;
+  // UTC comes first: a date that was written without a zone keeps its day there alone.
+  const zones = new Set(["UTC", OWN_ZONE, query.get("timezone") ?? "UTC"]);
+  const zone = select({ value: query.get("timezone") ?? "UTC", onchange: () => box.reload() }, [...zones]);
 
   const box = later(async () => {
     const by = keys.has(view.value) ? view.value : null;
-    const wanted = { by, period: by ? null : view.value, from: from.value, to: to.value, timezone };
+    const wanted = { by, period: by ? null : view.value, from: from.value, to: to.value, timezone: zone.value };
     if (view.isConnected) remember(wanted);
-    const trends = await get(path`/models/${model.id}/trends`, wanted);
+    const trends = await (view.value ? get(path`/models/${model.id}/trends`, wanted) : legibleTrends(model, wanted));
     if (!trends.buckets.length) {
       return empty(
         by ? "No story has that field" : "No dated stories here",
@@ -97,5 +101,14 @@ export async function trendsTab(model, query) {
       notes(trends.notes),
     ];
   });
-  return [h("div.row.compact", field("View", view), field("From", from), field("To", to)), box];
+  return [
+    h(
+      "div.row.compact",
+      field("View", view),
+      field("From", from),
+      field("To", to),
+      zones.size > 1 && field("Time zone", zone),
+    ),
+    box,
+  ];
 }
