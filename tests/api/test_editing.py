@@ -138,6 +138,8 @@ def test_topics_end_merge_and_split_and_an_id_is_never_used_again(api):
     ((ended,), (merge,)) = changes["ended"], changes["merged"]
     assert ended in merge["ids"]
     assert changes["labels"][str(ended)] == api.read(f"{six}/topics/{ended}")["label"]
+    before, after = (api.read(f"{each}/topics/{merge['into']}")["label"] for each in (six, five))
+    assert after != before
     again = api.retrain(five, num_topics=6)
     assert api.read(f"{again}/changes")["split"] == [{"id": merge["into"], "into": [merge["into"], 6]}]
 
