@@ -55,10 +55,12 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
     rows = np.flatnonzero(chosen)
     present, group_of = np.unique(group_of[rows], return_inverse=True)
     groups = [groups[at] for at in present]
-    if period:
-        notes += _zone_notes(index.dates[rows], query.timezone)
     most = min(_MOST_BUCKETS, _MOST_POINTS // len(topics))
-    periods, period_of = _periods(index.dates[rows], period, query, most)
+    dates = index.dates[rows]
+    periods, period_of = _periods(dates, period, query, most)
+    if period and _moves_most_days_back(dates, ZoneInfo(query.timezone)):
+        cause = "Most of these dates have no time, so they are midnight in UTC"
+        notes.append(f"{cause}, which in {query.timezone} is the day before.")
     if len(groups) * len(periods) > most:
         detail = f"That makes over {most:,} periods and groups. Narrow it with `from` and `to`, or take a longer"
         raise ApiError(422, "too_many_points", f"{detail} `period`, or a `by` with fewer values.")
@@ -104,11 +106,12 @@ def find_trends(index: DocumentIndex, served: Served, query: TrendsQuery) -> dic
     }
 
 
-def _zone_notes(dates: Ints, zone: str) -> list[str]:
-    days = dates[dates % _DAY == 0]
-    if 2 * len(days) <= len(dates) or (ZoneInfo(zone).utcoffset(as_moment(int(days.max()))) or timedelta()).days == 0:
-        return []
-    return [f"Most of these dates have no time, so they are midnight in UTC, which in {zone} is the day before."]
+def _moves_most_days_back(dates: Ints, zone: ZoneInfo) -> bool:
+    midnights = dates[dates % _DAY == 0]
+    if 2 * len(midnights) <= len(dates):
+        return False
+    last = as_moment(int(midnights.max()))
+    return last.astimezone(zone).date() < last.date()
 
 
 def _groups(index: DocumentIndex, by: str | None) -> tuple[list[_Part], Ints]:

@@ -52,16 +52,18 @@ def lasting_labels(topics: Topics, vocabulary: Sequence[str], labels: Sequence[s
         words = label_words(label)
         tops = (topics.top_words(topic, _STILL_LEADING, pole=pole) for pole in (1, -1))
         leading = {vocabulary[word] for top in tops for word in top}
-        is_known, leads = (
-            [word in among or among.issuperset(word.split()) for word in words] for among in (known, leading)
-        )
-        return all(is_known) and 2 * sum(leads) >= len(words)
+        return _count_among(words, known) == len(words) and 2 * _count_among(words, leading) >= len(words)
 
     return [label if label and lasts(label, topic) else None for topic, label in enumerate(labels)]
 
 
 def label_words(label: str) -> list[str]:
     return label.replace(" vs ", ", ").split(", ")
+
+
+def _count_among(words: list[str], among: set[str]) -> int:
+    """A phrase also counts if each of its words is there."""
+    return sum(word in among or among.issuperset(word.split()) for word in words)
 
 
 def _unlike(words: Iterator[str]) -> Iterator[str]:

@@ -52,13 +52,12 @@ def identify(
     )
 
     named_ids = {old.topic_ids[before] for before in old.named}
-    outgrown = _joined(changes, parent.edited) - named_ids
     old_labels = dict(zip(old.topic_ids, old.topic_labels, strict=True))
-    before = [None if topic_id in outgrown else old_labels.get(topic_id) for topic_id in ids]
-    lasting = lasting_labels(topics, vocabulary, before)
-    given = [names.get(at) or (before if topic_id in named_ids else lasting)[at] for at, topic_id in enumerate(ids)]
-    named = [at for at, topic_id in enumerate(ids) if at in names or topic_id in named_ids]
-    return Identity(ids, name_topics(topics, vocabulary, ids, given), named, changes)
+    names |= {at: old_labels[topic_id] for at, topic_id in enumerate(ids) if topic_id in named_ids and at not in names}
+    joined = _joined(changes, parent.edited)
+    automatic = [None if topic_id in joined else old_labels.get(topic_id) for topic_id in ids]
+    given = [names.get(at) or label for at, label in enumerate(lasting_labels(topics, vocabulary, automatic))]
+    return Identity(ids, name_topics(topics, vocabulary, ids, given), sorted(names), changes)
 
 
 def _honour_names_and_merges(similarities: Floats, parent: Parent, names: dict[int, str], are_classes: bool) -> None:

@@ -8,13 +8,19 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
+from hypothesis import example, given
+from hypothesis import strategies as st
 from sqlalchemy import delete, func, select
 from sqlalchemy.exc import IntegrityError
 
+from app.corpora.documents import DocumentFields
+from app.corpora.search import holds
+from app.corpora.store import create_corpus
+from app.corpora.uploads import as_sent, staging
 from app.models.lineages import LineageFile, create_lineage
 from app.storage.database import Database, UnsuitableDatabaseError
 from app.storage.glance import Glance
-from app.storage.tables import bodies, schema, topic_edits
+from app.storage.tables import bodies, documents, schema, topic_edits
 from core.model.edits import Edit
 from tests.api.databases import needs_postgresql, postgresql_database
 
@@ -70,6 +76,30 @@ def test_an_sqlite_without_returning_is_refused(tmp_path, monkeypatch):
 def test_a_postgresql_database_that_is_not_utf8_is_refused(encoding):
     with postgresql_database(encoding) as url, pytest.raises(UnsuitableDatabaseError, match=encoding):
         Database(url).migrate()
+
+
+def test_a_search_ignores_case_and_takes_every_sign_as_itself(database):
+    letters = st.sampled_from("aAéÉσΣςжЖ央 %_*?[]^-./\\")
+    with database.write() as connection:
+        corpus_id = create_corpus(connection, None)
+
+    @given(st.text(letters, max_size=12), st.text(letters, min_size=1, max_size=3))
+    @example("ΟΔΟΣ ÉLECTION", "ς él")
+    @example("é[a]*?\\^", "É[A]*?\\^")
+    @example("éxa", "é*")
+    @example("éxa", "é.")
+    @example("axa", "a_")
+    def check(text, word):
+        with (
+            staging(database, as_sent([DocumentFields(id="one", text=text)])) as upload,
+            database.write() as connection,
+        ):
+            upload.publish(connection, corpus_id)
+            stored = documents.join(bodies, bodies.c.version == documents.c.version)
+            found = connection.execute(select(holds(connection, word)).select_from(stored)).scalar_one()
+        assert found == (word.casefold() in text.casefold())
+
+    check()
 
 
 def test_a_glance_reads_what_the_engine_would(database_url):

@@ -74,8 +74,9 @@ export async function trendsTab(model, query) {
   const from = date("from");
   const to = date("to");
   // UTC comes first: a date that was written without a zone keeps its day there alone.
-  const zones = new Set(["UTC", OWN_ZONE, query.get("timezone") ?? "UTC"]);
-  const zone = select({ value: query.get("timezone") ?? "UTC", onchange: () => box.reload() }, [...zones]);
+  const timezone = query.get("timezone") ?? "UTC";
+  const zones = new Set(["UTC", OWN_ZONE, timezone]);
+  const zone = select({ value: timezone, onchange: () => box.reload() }, [...zones]);
 
   const box = later(async () => {
     const by = keys.has(view.value) ? view.value : null;
