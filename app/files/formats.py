@@ -38,7 +38,7 @@ def container_format(source: Source) -> str | None:
     if start.startswith(b"%PDF-") or (source.suffix == ".pdf" and b"%PDF-" in start):
         return "pdf"
     # Word 97 and Outlook use the same container. So does a workbook with a password.
-    if start.startswith(b"\xd0\xcf\x11\xe0") and source.suffix in (".xls", ".xlsx"):
+    if start.startswith(b"\xd0\xcf\x11\xe0") and source.suffix in (".xls", ".xlsx", ".xlsb"):
         return "xls"
     return None
 

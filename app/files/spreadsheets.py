@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
 from app.errors import ApiError
 from app.files.grids import Cells, Header, find_header, grid_table, top_rows
@@ -21,6 +22,7 @@ Area = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of its first cell, and of its last."""
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!</)')
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def read_workbook(source: Source, format: str) -> Iterator[Table | Skipped]:
@@ -31,11 +33,12 @@ def read_workbook(source: Source, format: str) -> Iterator[Table | Skipped]:
         if format == "xlsx":
             _check_sheet_areas(source)
         with CalamineWorkbook.from_filelike(source.open()) as workbook:
+            is_ods = format == "ods"
+            ods_merges = _ods_merges(source) if is_ods else {}
             for about in workbook.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    has_merges = format != "ods"  # calamine cannot read those.
-                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=has_merges)
-                    grid = partial(_grid, sheet, sheet.merged_cell_ranges if has_merges else [])
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
+                    grid = partial(_grid, sheet, ods_merges.get(about.name, []) if is_ods else sheet.merged_cell_ranges)
                     if top := list(top_rows(grid())):
                         is_hidden = about.visible != SheetVisibleEnum.Visible
                         sheets.append((about.name, grid, is_hidden, find_header(top, source.options)))
@@ -76,6 +79,29 @@ def _grid(sheet: "CalamineSheet", merged: list[Area]) -> Iterator[Cells]:
             if 0 <= column < len(cells):
                 carried[column] = bottom, cells[column]
         yield cells
+
+
+def _ods_merges(source: Source) -> dict[str, list[Area]]:
+    """By sheet, the first column of each merge down rows. calamine reads merges in every format but this."""
+    with zipfile.ZipFile(source.open()) as package:
+        content = package.read("content.xml")
+    if b"number-rows-spanned" not in content:
+        return {}
+    merges = defaultdict(list)
+    for sheet in ElementTree.fromstring(content).iter(f"{_ODS_TABLE}table"):
+        top = 0
+        for row in sheet.iter(f"{_ODS_TABLE}table-row"):
+            left = 0
+            for cell in row:
+                if (height := _ods_number(cell, "rows-spanned")) > 1:
+                    merges[sheet.get(f"{_ODS_TABLE}name", "")].append(((top, left), (top + height - 1, left)))
+                left += _ods_number(cell, "columns-repeated")
+            top += _ods_number(row, "rows-repeated")
+    return merges
+
+
+def _ods_number(element: ElementTree.Element, of: str) -> int:
+    return int(element.get(f"{_ODS_TABLE}number-{of}", 1))
 
 
 def _as_in_csv(cell: object) -> str:

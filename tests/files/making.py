@@ -54,6 +54,19 @@ def as_xlsx(**sheets):
     return saved(workbook)
 
 
+def as_ods(rows):
+    """`rows` is the XML inside its one sheet."""
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    sheet = f'<office:spreadsheet><table:table table:name="one">{rows}</table:table></office:spreadsheet>'
+    content = (
+        f"<office:document-content {' '.join(spaces)}><office:body>{sheet}</office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return as_zip({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
+
+
 def saved(office_file):
     out = io.BytesIO()
     office_file.save(out)

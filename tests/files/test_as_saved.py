@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from docx.oxml import OxmlElement
 
-from tests.files.making import as_xlsx, as_zip, documents, read, saved
+from tests.files.making import as_ods, as_xlsx, as_zip, documents, read, saved
 
 STORIES = ["The council met today", "Rain flooded the river banks", "The team won the cup", "Prices rose again in May"]
 PHOTO = """<media:content url="http://example.org/a.jpg"><media:title>IMG_2041</media:title>
@@ -61,6 +61,21 @@ def test_a_cell_that_is_merged_down_counts_in_each_of_its_rows(top, left):
     day = datetime(2024, 3, 1, tzinfo=UTC)
     found = [(each.get("date"), each.get("label")) for each in documents(saved(workbook), "a.xlsx")]
     assert found == [(day, "Local"), (day, "Local"), (day, None), (None, None)]
+
+
+def test_a_merge_in_an_ods_sheet_is_found_past_repeated_rows_and_columns():
+    def cell(text, height=1):
+        about = f'office:value-type="string" table:number-rows-spanned="{height}"'
+        return f"<table:table-cell {about}><text:p>{text}</text:p></table:table-cell>"
+
+    def row(first, text, height=1):
+        cells = (cell(first, height) if first else "<table:covered-table-cell/>") + cell(text)
+        return f'<table:table-row><table:table-cell table:number-columns-repeated="2"/>{cells}</table:table-row>'
+
+    blank = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    rows = [row("section", "text"), row("Local", STORIES[0], height=2), row(None, STORIES[1]), row(None, STORIES[2])]
+    found = documents(as_ods(blank + "".join(rows)), "a.ods")
+    assert [each.get("label") for each in found] == ["Local", "Local", None]
 
 
 def test_a_codebook_beside_the_stories_is_skipped():

@@ -107,6 +107,7 @@ def test_word_tables_are_read_in_their_place():
         (b"Please sign in", "a.pdf", 422, "unreadable_file"),
         (as_zip({"word/document.xml": "?"}), "a.docx", 422, "unreadable_file"),
         (as_zip({"xl/workbook.xml": "?"}), "a.xlsx", 422, "unreadable_file"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "a password.xlsb", 422, "unreadable_file"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )
