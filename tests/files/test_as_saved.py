@@ -7,6 +7,7 @@ from io import BytesIO
 import docx
 import openpyxl
 import pytest
+import xlwt
 from docx.oxml import OxmlElement
 
 from tests.files.making import as_ods, as_xlsx, as_zip, documents, read, saved
@@ -76,6 +77,30 @@ def test_a_merge_in_an_ods_sheet_is_found_past_repeated_rows_and_columns():
     rows = [row("section", "text"), row("Local", STORIES[0], height=2), row(None, STORIES[1]), row(None, STORIES[2])]
     found = documents(as_ods(blank + "".join(rows)), "a.ods")
     assert [each.get("label") for each in found] == ["Local", "Local", None]
+
+
+@pytest.mark.parametrize("counts_days_from_1904", [False, True])
+def test_an_excel_97_workbook_keeps_its_ids_dates_merges_and_hidden_sheets(counts_days_from_1904):
+    workbook = xlwt.Workbook()
+    workbook.dates_1904 = counts_days_from_1904
+    sheet, drafts = workbook.add_sheet("stories"), workbook.add_sheet("drafts")
+    for column, name in enumerate(["id", "text", "date"]):
+        sheet.write(0, column, name)
+    for row, text in enumerate(["Café prices rose", "央行今天宣布降息"], 1):
+        sheet.write(row, 0, row)
+        sheet.write(row, 1, text)
+    sheet.write_merge(1, 2, 2, 2, date(2024, 3, 1), xlwt.easyxf(num_format_str="D-MMM-YY"))
+    drafts.write(0, 0, "text")
+    drafts.write(1, 0, STORIES[0])
+    drafts.visibility = 1  # Hidden.
+
+    found, report = read(saved(workbook), "a.xls")
+    day = datetime(2024, 3, 1, tzinfo=UTC)
+    assert found == [
+        {"id": "1", "text": "Café prices rose", "date": day},
+        {"id": "2", "text": "央行今天宣布降息", "date": day},
+    ]
+    assert (report.format, [skipped.reason for skipped in report.skipped]) == ("xls", ["The sheet is hidden."])
 
 
 def test_a_codebook_beside_the_stories_is_skipped():
