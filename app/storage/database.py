@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, create_engine, event, exc, make_url
+from sqlalchemy import Connection, ExceptionContext, create_engine, event, exc, make_url
 
 UNAVAILABLE = (exc.OperationalError, exc.TimeoutError, Timeout)
 """Errors that mean busy, full or unreachable, so that trying again may work."""
@@ -42,6 +42,8 @@ class Database:
             pool_pre_ping=not self._is_sqlite,
         )
         event.listen(self.engine, "connect", _configure_sqlite if self._is_sqlite else _check_postgresql, insert=True)
+        if not self._is_sqlite:
+            event.listen(self.engine, "handle_error", _report_loss_as_unavailable)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -130,3 +132,10 @@ def _check_postgresql(connection: Any, _: Any) -> None:
             f"Its encoding is {encoding}, which cannot hold every article. Make one with"
             " `CREATE DATABASE name TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'`."
         )
+
+
+def _report_loss_as_unavailable(context: ExceptionContext) -> None:
+    """psycopg names an error by the last thing that it heard, so a lost connection can come as any kind."""
+    is_lost = context.is_disconnect or context.connection is None  # None while connecting or pinging.
+    if is_lost and isinstance(context.sqlalchemy_exception, exc.DBAPIError):
+        raise exc.OperationalError(context.statement, None, context.original_exception, connection_invalidated=True)

@@ -147,6 +147,9 @@ def deployed(backend, on_small_disk):
         deployment = Deployment(folder, postgres)
         try:
             yield deployment
+        except Exception:  # A fault may never strike the same way again, so the logs must outlive the processes.
+            print(*(each.output for each in deployment.started), sep="\n")
+            raise
         finally:
             for each in deployment.started:
                 with suppress(ProcessLookupError):

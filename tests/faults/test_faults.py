@@ -50,7 +50,6 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_nothing(backend):
             caller.result()
 
         database = Database(deployment.url)
-        print(*(line for each in deployment.started for line in each.output.splitlines() if "model" in line), sep="\n")
         check_nothing_is_lost(newsroom)
         check_each_job_ended_once(newsroom, database)
         check_nothing_is_left(newsroom, database)
