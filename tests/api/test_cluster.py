@@ -9,6 +9,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from dask import config as dask_config
 from distributed import Client, LocalCluster
 
 from app.cluster import executor
@@ -42,6 +43,8 @@ STORIES = [
 @pytest.fixture(scope="session")
 def dask():
     with (
+        # Or 15 seconds after one test kills a worker, it is retired for good if another test is just restarting it.
+        dask_config.set({"distributed.deploy.lost-worker-timeout": "1d"}),
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
