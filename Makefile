@@ -5,7 +5,7 @@ export DENO_NO_UPDATE_CHECK := 1
 # The tests start dozens of processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 UV := .tools/bin/uv
-RUN := $(UV) run --frozen --python $(PYTHON)
+RUN := $(UV) run --frozen
 
 .PHONY: demo test lint bench
 
@@ -27,7 +27,7 @@ lint: $(UV)
 bench: $(UV)
 	$(RUN) --all-extras --group bench python -m benchmarks $(ARGS) $(CORPORA)
 
-# uv installs the locked dependencies. It gets a folder of its own, so that nothing need be installed first.
+# uv installs the locked dependencies, for the Python in .python-version. It gets a folder of its own, so that nothing need be installed first.
 $(UV):
 	$(PYTHON) -m venv .tools
 	.tools/bin/python -m pip install --quiet --disable-pip-version-check uv

@@ -97,7 +97,7 @@ def run_worker(settings: Settings, child: Child) -> None:
         signal.signal(number, lambda *_: worker.stopping.set())
     try:
         worker.wait_until_warm()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         sys.exit("The training process ended as it started. It may have run out of memory.")
     finish_loading()
     worker.start()

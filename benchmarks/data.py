@@ -17,8 +17,8 @@ from core.text.clean import join_title
 from core.text.pipeline import Pipeline
 
 THREADS = 2
-Article = dict[str, Any]
-Row = dict[str, object]
+type Article = dict[str, Any]
+type Row = dict[str, object]
 """One line of a table, by column."""
 
 

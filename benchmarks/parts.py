@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from gensim.corpora import Dictionary
-from gensim.models import CoherenceModel
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import silhouette_score
 
 from benchmarks.data import THREADS, Dataset, Row, median_seconds, texts_of, token_lists
+from benchmarks.gensim_coherence import gensim_coherence
 from benchmarks.methods import Script
 from benchmarks.service import running_service
 from core.compute.parallel import Threads
@@ -46,25 +45,21 @@ def measure(dataset: Dataset) -> Iterator[Row]:
     points = unit_rows(Product(truncated_svd(weights, 72, random, threads).vectors)(weights))
     clusters = np.abs(points[:, :20]).argmax(axis=1)
     leading = np.argsort(-count_words(corpus, clusters, 20), axis=1)[:, :10]
-    tokens = token_lists(corpus)
-    given = {
-        "topics": leading.astype(str).tolist(),
-        "texts": tokens,
-        "dictionary": Dictionary(tokens),
-        "processes": THREADS,
-    }
-
-    def gensim_coherence() -> list[float]:
-        return [CoherenceModel(coherence=kind, **given).get_coherence() for kind in ("c_npmi", "u_mass", "c_v")]
-
     sample = (points[:MOST_POINTS], clusters[:MOST_POINTS])
-    races: dict[str, tuple[Callable[[], object], Callable[[], object], int]] = {
-        "Text to counts": (read, lambda: vectorizer.fit_transform(map(segmented, texts)), 3),
-        "Three coherences": (partial(coherence, corpus, leading, threads), gensim_coherence, 1),
-        "Silhouette": (partial(silhouette, *sample, threads), partial(silhouette_score, *sample), 5),
+    # Our work, and what times the peer's.
+    races: dict[str, tuple[Callable[[], object], Callable[[], float]]] = {
+        "Text to counts": (read, lambda: median_seconds(lambda: vectorizer.fit_transform(map(segmented, texts)), 3)),
+        "Three coherences": (
+            partial(coherence, corpus, leading, threads),
+            lambda: gensim_coherence(token_lists(corpus), leading.astype(str).tolist(), THREADS).seconds,
+        ),
+        "Silhouette": (
+            partial(silhouette, *sample, threads),
+            lambda: median_seconds(partial(silhouette_score, *sample), 5),
+        ),
     }
-    for work, (ours, theirs, rounds) in races.items():
-        seconds, peer_seconds = median_seconds(ours, 5), median_seconds(theirs, rounds)
+    for work, (ours, time_peer) in races.items():
+        seconds, peer_seconds = median_seconds(ours, 5), time_peer()
         times = f"{1e3 * seconds:,.0f}; {1e3 * peer_seconds:,.0f}"
         yield {
             "Corpus": dataset.name,

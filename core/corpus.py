@@ -22,7 +22,7 @@ class Corpus:
     vocabulary_size: int
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Corpus"]) -> "Corpus":
+    def concatenate(cls, parts: Sequence[Corpus]) -> Corpus:
         words = np.concatenate([part.words for part in parts])
         return cls(words, offsets_of(np.concatenate([part.lengths for part in parts])), parts[-1].vocabulary_size)
 
@@ -36,18 +36,18 @@ class Corpus:
     def lengths(self) -> NDArray[np.int64]:
         return self.offsets[1:] - self.offsets[:-1]
 
-    def span(self, documents: slice) -> "Corpus":
+    def span(self, documents: slice) -> Corpus:
         """Consecutive documents, without a copy of their words."""
         offsets = self.offsets[documents.start : documents.stop + 1]
         return Corpus(self.words[offsets[0] : offsets[-1]], offsets - offsets[0], self.vocabulary_size)
 
-    def select(self, documents: Bools) -> "Corpus":
+    def select(self, documents: Bools) -> Corpus:
         if documents.all():
             return self
         lengths = self.lengths
         return Corpus(self.words[np.repeat(documents, lengths)], offsets_of(lengths[documents]), self.vocabulary_size)
 
-    def keeping(self, documents: Bools) -> "Corpus":
+    def keeping(self, documents: Bools) -> Corpus:
         """The other documents stay, but empty."""
         return Corpus(self.select(documents).words, offsets_of(self.lengths * documents), self.vocabulary_size)
 
@@ -55,7 +55,7 @@ class Corpus:
         """Evenly spaced documents that hold about this many tokens, or all of them."""
         return evenly_spaced(len(self), len(self.words), most_tokens)
 
-    def halves(self) -> tuple["Corpus", "Corpus"]:
+    def halves(self) -> tuple[Corpus, Corpus]:
         """Each document's first, third, fifth... word, and its second, fourth, sixth..."""
         lengths = self.lengths
         is_second = (np.arange(len(self.words)) - np.repeat(self.offsets[:-1], lengths)) % 2 == 1

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 
-Progress = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 """Called with a stage and the fraction of the whole that is done. It cancels the work by raising."""
-Tick = Callable[[float], None]
+type Tick = Callable[[float], None]
 """`Progress` within one stage."""
 
 

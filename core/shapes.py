@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Axis = Literal["topics", "words", "documents", "dimensions", "vector"]
-Sizes = dict[Axis, int]
+type Axis = Literal["topics", "words", "documents", "dimensions", "vector"]
+type Sizes = dict[Axis, int]
 
 LARGEST = 1e12
 """No value that a caller gives is larger, so that sums of squares stay within float32."""

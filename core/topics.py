@@ -39,7 +39,7 @@ class Topics:
         self._mean_weights = self.word_shares if weights is None else np.einsum("k,kv->v", shares, np.abs(weights))
 
     @classmethod
-    def of_counts(cls, topic_word: csr_array, beta: float) -> "Topics":
+    def of_counts(cls, topic_word: csr_array, beta: float) -> Topics:
         """φ = (n_kv + β) / (n_k + Vβ), with no second copy, since with many topics it is most of a model's memory."""
         (num_topics, size) = topic_word.shape
         counts = topic_word.tocoo()

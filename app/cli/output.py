@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -13,8 +13,6 @@ from rich.text import Text
 
 from app.cli.session import printable
 from topicdesk.replies import Inference, Model, Topic, Upload
-
-Reply = TypeVar("Reply")
 
 
 def show(text: str) -> None:
@@ -25,7 +23,7 @@ def show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def print_reply(reply: Reply, for_people: Callable[[Reply], None], as_json: bool) -> None:
+def print_reply[Reply](reply: Reply, for_people: Callable[[Reply], None], as_json: bool) -> None:
     if as_json:
         show(json.dumps({"items": reply, "total": len(reply)} if isinstance(reply, list) else reply))
     else:

@@ -27,7 +27,7 @@ Local = Annotated[bool, typer.Option("--local", help="Need no running service: u
 
 
 @contextmanager
-def connected(local: bool, with_worker: bool = False) -> Iterator["Client"]:
+def connected(local: bool, with_worker: bool = False) -> Iterator[Client]:
     from topicdesk import Client, TopicdeskError
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it cleans up as after Ctrl-C.

@@ -72,7 +72,7 @@ def train(
         output.print_reply(dict(model, topics=client.topics(model)), output.print_trained, as_json)
 
 
-def _train(client: "Client", files: list[Path], reading: dict[str, Any], request: dict[str, Any]) -> "Model":
+def _train(client: Client, files: list[Path], reading: dict[str, Any], request: dict[str, Any]) -> Model:
     """Unless it ends with a model, it leaves nothing behind."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -92,7 +92,7 @@ def _train(client: "Client", files: list[Path], reading: dict[str, Any], request
                     tell_upload(str(file), client.upload(corpus, sent, **reading))
             model = client.train(corpus, wait=False, **request)
 
-            def show(now: "Model") -> None:
+            def show(now: Model) -> None:
                 bar.update(task, description=now["progress"]["stage"], total=1, completed=now["progress"]["fraction"])
 
             return client.wait(model, on_progress=show)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import partial, reduce
+from itertools import batched
 from operator import add, itemgetter
 from typing import Any
 
@@ -53,9 +54,7 @@ class OnDask:
         pairs = self.keep(function, rows)
         kept, terms = ([self._submit(itemgetter(side), pair) for pair in pairs] for side in (0, 1))
         while len(terms) > 1:
-            terms = [
-                self._submit(_sum, *terms[at : at + _ADDED_AT_ONCE]) for at in range(0, len(terms), _ADDED_AT_ONCE)
-            ]
+            terms = [self._submit(_sum, *some) for some in batched(terms, _ADDED_AT_ONCE, strict=False)]
         return kept, self._results(terms)[0]
 
     def _results(self, futures: list[Future]) -> list[Any]:

@@ -27,7 +27,7 @@ _BATCH_BYTES, _BATCH_ROWS = 16_000_000, 20_000
 _ABANDONED_SECONDS = 3_600
 _REPLACED = ("version", "digest", "title", "date", "label", "metadata")
 
-Incoming = tuple[DocumentFields, bool]
+type Incoming = tuple[DocumentFields, bool]
 """A document, and whether its id comes from a column that was only guessed."""
 
 

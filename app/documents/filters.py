@@ -27,7 +27,7 @@ def through_the_day(value: Any) -> Any:
     """A date alone becomes its last moment."""
     try:
         return datetime.combine(date.fromisoformat(value), time.max)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return value
 
 

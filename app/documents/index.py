@@ -6,6 +6,7 @@ Every request asks the database what has changed, and loads only that. So a take
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -123,8 +124,8 @@ class DocumentIndex:
             select(documents.c.version, *columns).select_from(JOINED).where(document_topics.c.model_id == self.model_id)
         )
         with self.database.read() as connection:
-            for start in range(0, len(versions), _ROWS_IN_A_QUERY):
-                wanted = document_topics.c.version.in_(versions[start : start + _ROWS_IN_A_QUERY])
+            for batch in batched(versions, _ROWS_IN_A_QUERY, strict=False):
+                wanted = document_topics.c.version.in_(batch)
                 found |= {row[0]: row for row in connection.execute(query.where(wanted))}
         return [(row, found[version]) for row, version in zip(rows.tolist(), versions, strict=True) if version in found]
 

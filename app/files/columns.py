@@ -16,7 +16,7 @@ METADATA_PREFIX = "metadata."
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2000
 
-Sample = dict[str, list[Any]]  # The first values of each column, without the empty ones.
+type Sample = dict[str, list[Any]]  # The first values of each column, without the empty ones.
 
 
 def choose_columns(table: Table, options: ReadOptions) -> dict[str, str]:

@@ -132,7 +132,7 @@ def _moment(text: str) -> datetime | None:
     try:
         moment = _from_number(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else _from_spelling(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
 
 

@@ -14,7 +14,7 @@ from app.files.decoding import Text
 from app.files.grids import Cells, Header, Top, find_header, grid_table, top_rows
 from app.files.source import Table
 
-Dialect = dict[str, Any]  # Arguments of `csv.reader`.
+type Dialect = dict[str, Any]  # Arguments of `csv.reader`.
 
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?\W*?\n', re.IGNORECASE)
 _DELIMITERS = ",;\t|"

@@ -14,8 +14,8 @@ from app.files.options import ReadOptions
 from app.files.report import Part
 from app.files.source import Row, Table
 
-Cells = list[str]
-Top = list[tuple[int, Cells]]  # The first rows that are not blank, with their numbers.
+type Cells = list[str]
+type Top = list[tuple[int, Cells]]  # The first rows that are not blank, with their numbers.
 
 _TOP_ROWS = 200
 _HEADER_WITHIN = 30

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 # A row's number, then its values by column or else the reason why it cannot be read.
-Row = tuple[int, dict[str, Any] | str]
+type Row = tuple[int, dict[str, Any] | str]
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Source:
         """Around a library's parser. On damaged input these raise errors of every type, few of them documented."""
         try:
             yield
-        except (ApiError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        except ApiError, KeyboardInterrupt, SystemExit, GeneratorExit:
             raise
         except BaseException as error:  # A panic in a Rust library is not an `Exception`.
             raise ApiError(
@@ -99,7 +99,7 @@ class _Cursor(io.RawIOBase):
         self._position = self._file.seek(offset, whence)
         return self._position
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         view = memoryview(buffer)
         self._file.seek(self._position)
         data = self._file.read(len(view))

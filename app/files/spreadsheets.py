@@ -18,7 +18,7 @@ from app.files.source import Source, Table
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-Area = tuple[tuple[int, int], tuple[int, int]]
+type Area = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of its first cell, and of its last."""
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!</)')
@@ -60,7 +60,7 @@ def _promise(header: Header) -> int:
     return 2 if header.known_names and names_a_story else min(header.known_names, 2)
 
 
-def _grid(sheet: "CalamineSheet", merged: list[Area]) -> Iterator[Cells]:
+def _grid(sheet: CalamineSheet, merged: list[Area]) -> Iterator[Cells]:
     """A cell that is merged down several rows, as a date or a desk often is, counts in each that has anything else."""
     if sheet.start is None:
         return

@@ -1,6 +1,6 @@
 """Shapes that every feature's API shares."""
 
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from fastapi.responses import StreamingResponse
@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from core.options import WITHOUT_NUL, Options
 
-Item = TypeVar("Item", bound=BaseModel)
 DocumentStatus = Literal["ok", "no_known_words"]
 EXAMPLE_ID = "5f0c2a7e9b1d4c83a6e2f190"
 EXAMPLE_DOCUMENT = {"id": "story/1", "title": "Rates rise", "text": "The central bank raised interest rates."}
@@ -31,7 +30,7 @@ def _page_example(schema: dict[str, Any], page: type[BaseModel]) -> None:
     schema["examples"] = [{"items": [example_of(item)], "total": 1}]
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item: BaseModel](BaseModel):
     model_config = ConfigDict(json_schema_extra=_page_example)
 
     items: list[Item]

@@ -101,7 +101,7 @@ class Worker(threading.Thread):
                     pipe.send(STOP)
                     kill_at = time.monotonic() + _PATIENCE_SECONDS
                 next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
-        except (EOFError, OSError):
+        except EOFError, OSError:
             _log.warning("The training process died while it worked on model %s", lease.model_id)
         self._child.kill()
         return Outcome.RETRY

@@ -16,7 +16,7 @@ from app.storage.tables import aliases, documents, lineages, models
 from core.model.config import Config
 from core.model.manifest import Manifest
 
-ModelRow = Row[*tuple[Any, ...]]
+type ModelRow = Row[*tuple[Any, ...]]
 _STALLED = "Folding in the pending documents failed: see the worker's log. The corpus's next change tries again."
 
 

@@ -16,7 +16,7 @@ from core.shapes import LARGEST
 from core.text.terms import Document
 
 EMBEDDING_BATCH = 32
-Vector = Sequence[float] | None
+type Vector = Sequence[float] | None
 
 
 @cached(LRUCache(1), condition=threading.Condition())

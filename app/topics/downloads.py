@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import batched, chain, count
 from typing import Any, Literal
 
 import orjson
@@ -46,7 +46,7 @@ def download_documents(index: DocumentIndex, served: Served, kind: Format, wante
     labels = dict(zip(served.topics.ids, served.topics.labels, strict=True))
     rows = matching_rows(index, served, wanted)  # Errors must come before the first byte.
 
-    def pieces() -> Generator[bytes, None, None]:
+    def pieces() -> Generator[bytes]:
         fields = describe_documents(index, served, rows)
         if kind == "jsonl":
             yield from _json_lines(each | {"topic_label": labels.get(each["topic"])} for each in fields)
@@ -77,10 +77,9 @@ def _document_row(document: dict[str, Any], labels: dict[int, str], keys: list[s
     return [*head, labels.get(document["topic"]), *theta, *map(metadata.get, keys)]
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Generator[bytes, None, None]:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Generator[bytes]:
     yield codecs.BOM_UTF8  # Without it Excel assumes the system's code page.
-    remaining = chain([header], rows)
-    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+    for batch in batched(chain([header], rows), _ROWS_AT_ONCE, strict=False):
         text = io.StringIO()
         csv.writer(text).writerows([_as_text(cell) if type(cell) is str else cell for cell in row] for row in batch)
         yield text.getvalue().encode()
@@ -92,12 +91,12 @@ def _as_text(cell: str) -> str:
     return f"'{cell[:_LONGEST_CELL]}" if runs else cell[:_LONGEST_CELL]
 
 
-def _json_lines(records: Iterator[dict[str, Any]]) -> Generator[bytes, None, None]:
+def _json_lines(records: Iterator[dict[str, Any]]) -> Generator[bytes]:
     options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
-    while batch := list(islice(records, _ROWS_AT_ONCE)):
+    for batch in batched(records, _ROWS_AT_ONCE, strict=False):
         yield b"".join(orjson.dumps(record, option=options) for record in batch)
 
 
-def _stream(pieces: Generator[bytes, None, None], model_id: str, subject: str, kind: Format) -> StreamingResponse:
+def _stream(pieces: Generator[bytes], model_id: str, subject: str, kind: Format) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{model_id}-{subject}.{kind}"'}
     return StreamingResponse(pieces, 200, headers, MEDIA_TYPES[kind])

@@ -45,26 +45,26 @@ class Bags:
     offsets: Ints
 
     @classmethod
-    def of_terms(cls, terms: Corpus, buckets: NDArray[np.int32]) -> "Bags":
+    def of_terms(cls, terms: Corpus, buckets: NDArray[np.int32]) -> Bags:
         """`buckets` has one for each term."""
         counts = Corpus(buckets[terms.words], terms.offsets, BUCKETS).bag_of_words()
         capped = np.minimum(counts.data, (1 << _COUNT_BITS) - 1).astype(np.uint32)
         return cls(counts.indices.astype(np.uint32) << _COUNT_BITS | capped, counts.indptr.astype(np.int64))
 
     @classmethod
-    def of_survey(cls, survey: Survey) -> "Shards[Bags]":
+    def of_survey(cls, survey: Survey) -> Shards[Bags]:
         return survey.stream.apply(attrgetter("terms")).apply(cls.of_terms, buckets=_buckets(survey.digests))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Bags"]) -> "Bags":
+    def concatenate(cls, parts: Sequence[Bags]) -> Bags:
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
         return cls(np.concatenate([part.entries for part in parts]), offsets_of(lengths))
 
     @classmethod
-    def from_bytes(cls, rows: Sequence[bytes]) -> "Bags":
+    def from_bytes(cls, rows: Sequence[bytes]) -> Bags:
         return cls(np.frombuffer(b"".join(rows), "<u4"), offsets_of(np.fromiter(map(len, rows), np.int64) // 4))
 
-    def span(self, documents: slice) -> "Bags":
+    def span(self, documents: slice) -> Bags:
         edges = self.offsets[documents.start : documents.stop + 1]
         return Bags(self.entries[edges[0] : edges[-1]], edges - edges[0])
 

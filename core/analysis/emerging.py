@@ -94,7 +94,7 @@ class _Branch:
     novelty: float
     """Summed over the stories."""
     cohesion: float
-    best: list["_Branch"]
+    best: list[_Branch]
     """The groups to report from within it."""
     evidence: float = 0.0
 

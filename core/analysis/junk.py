@@ -35,4 +35,4 @@ def find_junk(per_topic: Sequence[TopicDiagnostics], effective_documents: Floats
         is_incoherent = (topic.npmi or 0) < min(0.0, npmi - _NPMI_SHORTFALL) and (topic.c_v or 0) < _C_V_SHARE * c_v
         return "incoherent" if is_incoherent else None
 
-    return list(map(judge, per_topic, effective_documents.tolist()))
+    return list(map(judge, per_topic, effective_documents.tolist(), strict=True))

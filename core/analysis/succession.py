@@ -15,7 +15,7 @@ LEAST_SIMILARITY = 0.5
 _PREFERENCE = 0.5
 _SPLIT_SHARE, _MAIN_SHARE = 0.2, 0.5
 
-NewIds = Callable[[int], list[int]]
+type NewIds = Callable[[int], list[int]]
 """That many ids, which no other topic of the lineage has had or will have."""
 
 

@@ -31,13 +31,13 @@ class Tally(Additive):
     counts: Ints
 
     @classmethod
-    def of(cls, theta: Floats, strongest: Ints, buckets: Ints, num_buckets: int) -> "Tally":
+    def of(cls, theta: Floats, strongest: Ints, buckets: Ints, num_buckets: int) -> Tally:
         shape = (num_buckets, theta.shape[1])
         counts = np.bincount(buckets * shape[1] + strongest, minlength=shape[0] * shape[1]).reshape(shape)
         sums, squares = (cluster_totals(values, buckets, num_buckets) for values in (theta, np.square(theta)))
         return cls(counts.sum(axis=1), sums, squares, counts)
 
-    def regrouped(self, groups: Ints, num_groups: int) -> "Tally":
+    def regrouped(self, groups: Ints, num_groups: int) -> Tally:
         """Buckets added up, by the group of each."""
         members = np.equal.outer(range(num_groups), groups).astype(np.int64)
         return Tally(members @ self.sizes, members @ self.sums, members @ self.squares, members @ self.counts)

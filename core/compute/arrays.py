@@ -1,19 +1,17 @@
 """Array type names, and allocation that suits the vector kernels."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
 
 LANES = 16
 """float32 values in one explicit vector: a cache line."""
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def padded_width(columns: int) -> int:
@@ -21,7 +19,7 @@ def padded_width(columns: int) -> int:
     return -(-columns // LANES) * LANES
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
+def aligned_zeros[Scalar: np.generic](shape: tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)

@@ -11,21 +11,19 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _SHARED_SOURCE = b"".join((Path(__file__).parent / name).read_bytes() for name in ("jit.py", "simd.py", "draws.py"))
 _CACHE_HOME = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("topicdesk"))
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
     numba.config.CACHE_DIR = str(_CACHE_HOME / "kernels" / _version_of(function))
     with suppress(RuntimeError):
@@ -39,7 +37,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into each kernel that calls it."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 

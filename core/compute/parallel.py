@@ -3,14 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from core.compute.arrays import Ints
-
-Block = TypeVar("Block")
-Result = TypeVar("Result")
 
 
 class Threads:
@@ -20,7 +16,7 @@ class Threads:
         self.count = count
         self._pool = ThreadPoolExecutor(max(1, count - 1), "topicdesk-kernel")
 
-    def map(self, function: Callable[[Block], Result], blocks: Sequence[Block]) -> list[Result]:
+    def map[Block, Result](self, function: Callable[[Block], Result], blocks: Sequence[Block]) -> list[Result]:
         """Results in order. Each thread takes consecutive blocks, and so keeps its cache between calls."""
         shares = min(self.count, len(blocks))
 
@@ -38,7 +34,7 @@ class Threads:
             raise
         return results + [result for other in others for result in other.result()]
 
-    def ahead(self, function: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+    def ahead[Block, Result](self, function: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
         """Results in order, and one call at a time, each made while the caller works on the last result."""
         if self.count == 1:
             yield from map(function, blocks)

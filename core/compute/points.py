@@ -14,7 +14,7 @@ from core.compute.jit import kernel
 from core.compute.parallel import ALONE, Threads, even_blocks, row_blocks
 from core.compute.simd import load, pointer, prefetch, splat, store
 
-Points = Floats | csr_array
+type Points = Floats | csr_array
 
 _BLOCK_VALUES = 40_000
 

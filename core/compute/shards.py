@@ -6,9 +6,9 @@ numbers for each document. The functions must be pure, because a cluster runs on
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import batched, pairwise
 from operator import add, attrgetter
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -20,9 +20,7 @@ LARGEST_SAMPLE = 20_000_000
 """Tokens."""
 _FEWEST_TO_SHARE, _SMALLEST_SHARD, _LARGEST_SHARD, _USUAL_SHARDS = 200, 1_000, 20_000, 8
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
-Rows = Sequence[Sequence[Any]]
+type Rows = Sequence[Sequence[Any]]
 """A function's arguments for each shard."""
 
 
@@ -30,7 +28,7 @@ class Additive:
     """For a dataclass of sums, so that those of several shards or blocks add up field by field."""
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*map(add, vars(self).values(), vars(other).values()))
+        return type(self)(*map(add, vars(self).values(), vars(other).values(), strict=True))
 
 
 class Consecutive(Protocol):
@@ -41,10 +39,6 @@ class Consecutive(Protocol):
 
 class Selectable(Consecutive, Protocol):
     def select(self, documents: Bools) -> Self: ...
-
-
-Run = TypeVar("Run", bound=Consecutive)
-Some = TypeVar("Some", bound=Selectable)
 
 
 class Executor(Protocol):
@@ -78,9 +72,8 @@ class OnThreads:
     def keep_and_add(self, function: Callable[..., tuple[Any, Any]], rows: Rows) -> tuple[list[Any], Any]:
         kept: list[Any] = []
         total = None
-        wave = 4 * self._threads.count  # In waves, since what is added up may be large.
-        for first in range(0, len(rows), wave):
-            for value, term in self.keep(function, rows[first : first + wave]):
+        for wave in batched(rows, 4 * self._threads.count, strict=False):  # What is added up may be large.
+            for value, term in self.keep(function, wave):
                 kept.append(value)
                 total = term if total is None else total + term
         return kept, total
@@ -93,7 +86,7 @@ def shard_rows(num_documents: int) -> list[slice]:
     return [slice(*edges) for edges in pairwise(num_documents * shard // count for shard in range(count + 1))]
 
 
-class Shards(Generic[Part]):
+class Shards[Part]:
     """A function gets a shard's part, then that shard's share of each positional argument, then the keywords.
 
     A positional argument is other `Shards`, an array with a row for each document, or a list with an item for each
@@ -106,32 +99,32 @@ class Shards(Generic[Part]):
         self.executor = executor
 
     @classmethod
-    def of(cls, parts: Sequence[Any], threads: Threads = ALONE, sizes: Iterable[int] | None = None) -> "Shards[Any]":
+    def of(cls, parts: Sequence[Any], threads: Threads = ALONE, sizes: Iterable[int] | None = None) -> Shards[Any]:
         edges = offsets_of(np.fromiter(map(len, parts) if sizes is None else sizes, np.int64)).tolist()
         return cls(parts, [slice(*pair) for pair in pairwise(edges)], OnThreads(threads))
 
     def __len__(self) -> int:
         return int(self.rows[-1].stop)
 
-    def on(self, threads: Threads) -> "Shards[Part]":
+    def on(self, threads: Threads) -> Shards[Part]:
         return self if self.executor.is_remote else Shards(self._handles, self.rows, OnThreads(threads))
 
-    def apply(self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> "Shards[Result]":
+    def apply[Result](self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> Shards[Result]:
         return self._like(self.executor.keep(partial(function, **shared), self._arguments(each)))
 
-    def collect(self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> list[Result]:
+    def collect[Result](self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> list[Result]:
         return self.executor.fetch(partial(function, **shared), self._arguments(each))
 
     def by_document(self, function: Callable[..., Any], /, *each: Any, **shared: Any) -> Any:
         """`collect`, joined into one array."""
         return np.concatenate(self.collect(function, *each, **shared))
 
-    def add_up(self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> Result:
+    def add_up[Result](self, function: Callable[..., Result], /, *each: Any, **shared: Any) -> Result:
         return self.advance(partial(_keeping_nothing, function), *each, **shared)[1]
 
-    def advance(
+    def advance[Result](
         self, function: Callable[..., tuple[Any, Result]], /, *each: Any, **shared: Any
-    ) -> tuple["Shards[Any]", Result]:
+    ) -> tuple[Shards[Any], Result]:
         """A round of MapReduce. The function returns a state, which stays, and a value, which is added up."""
         handles, total = self.executor.keep_and_add(partial(function, **shared), self._arguments(each))
         return self._like(handles), total
@@ -150,12 +143,12 @@ class Shards(Generic[Part]):
         sampled = documents & self.sample() if self.executor.is_remote else documents
         return sampled if sampled.any() else documents
 
-    def pick(self: "Shards[Some]", documents: Bools) -> Some:
+    def pick[Some: Selectable](self: Shards[Some], documents: Bools) -> Some:
         """Brought here, as one."""
         parts: list[Some] = self.collect(_select, documents)
         return _joined(parts)
 
-    def span(self: "Shards[Run]", documents: slice) -> Run:
+    def span[Run: Consecutive](self: Shards[Run], documents: slice) -> Run:
         """The same for consecutive documents. It takes no other thread, so any may call it."""
         rows = [
             (handle, slice(max(documents.start, own.start) - own.start, min(documents.stop, own.stop) - own.start))
@@ -165,7 +158,7 @@ class Shards(Generic[Part]):
         parts: list[Run] = self.on(ALONE).executor.fetch(_span, rows)
         return _joined(parts)
 
-    def _like(self, handles: list[Any]) -> "Shards[Any]":
+    def _like(self, handles: list[Any]) -> Shards[Any]:
         return Shards(handles, self.rows, self.executor)
 
     def _arguments(self, each: Sequence[Any]) -> Rows:
@@ -179,17 +172,17 @@ class Shards(Generic[Part]):
         return [None if argument is None else argument[rows] for rows in self.rows]
 
 
-def _keeping_nothing(function: Callable[..., Result], /, *arguments: Any, **shared: Any) -> tuple[None, Result]:
+def _keeping_nothing[Result](function: Callable[..., Result], /, *arguments: Any, **shared: Any) -> tuple[None, Result]:
     return None, function(*arguments, **shared)
 
 
-def _select(part: Some, documents: Bools) -> Some:
+def _select[Some: Selectable](part: Some, documents: Bools) -> Some:
     return part.select(documents)
 
 
-def _span(part: Run, documents: slice) -> Run:
+def _span[Run: Consecutive](part: Run, documents: slice) -> Run:
     return part.span(documents)
 
 
-def _joined(parts: list[Run]) -> Run:
+def _joined[Run: Consecutive](parts: list[Run]) -> Run:
     return parts[0] if len(parts) == 1 else parts[0].concatenate(parts)

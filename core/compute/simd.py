@@ -20,8 +20,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from core.compute.arrays import LANES
 from core.compute.jit import inline
 
-Pointer = Any
-Vector = Any
+type Pointer = Any
+type Vector = Any
 """Values that exist only inside kernels."""
 
 _I32 = ir.IntType(32)

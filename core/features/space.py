@@ -44,7 +44,7 @@ class Inputs:
     """False where there is nothing to read. Such a document's point means nothing."""
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Inputs"]) -> "Inputs":
+    def concatenate(cls, parts: Sequence[Inputs]) -> Inputs:
         corpus = Corpus.concatenate([part.corpus for part in parts])
         points = stacked([part.points for part in parts])
         return cls(corpus, points, np.concatenate([part.readable for part in parts]))
@@ -52,15 +52,15 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.corpus)
 
-    def without_words(self) -> "Inputs":
+    def without_words(self) -> Inputs:
         return replace(self, corpus=replace(self.corpus, words=self.corpus.words[:0], offsets=0 * self.corpus.offsets))
 
-    def select(self, documents: Bools) -> "Inputs":
+    def select(self, documents: Bools) -> Inputs:
         if documents.all():
             return self
         return Inputs(self.corpus.select(documents), self.points[documents], self.readable[documents])
 
-    def span(self, rows: slice) -> "Inputs":
+    def span(self, rows: slice) -> Inputs:
         return Inputs(self.corpus.span(rows), self.points[rows], self.readable[rows])
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,8 +22,7 @@ from core.progress import Progress, StopReason, Stopwatch, Tick
 from core.shapes import Shape, Sizes
 from core.topics import Priors, Topics
 
-Params = TypeVar("Params", bound=Options)
-Arrays = Mapping[str, Any]
+type Arrays = Mapping[str, Any]
 """By file name."""
 
 
@@ -44,7 +43,7 @@ class Prediction:
         return np.where(self.placed, self.affinity.argmax(axis=1), -1)
 
 
-Predictor = Callable[[Inputs, Threads, int | None], Prediction]
+type Predictor = Callable[[Inputs, Threads, int | None], Prediction]
 """The last argument is a number of iterations, for those that take one."""
 
 
@@ -114,7 +113,7 @@ class Fit:
     """For topics that come with names."""
 
 
-class Algorithm(ABC, Generic[Params]):
+class Algorithm[Params: Options](ABC):
     params_type: type[Params]
     features: ClassVar[FeatureOptions | None] = None
     """What it reads by default, or None for the words themselves."""
@@ -141,8 +140,8 @@ class Algorithm(ABC, Generic[Params]):
         """Whether it can train on shards that stay on a cluster."""
         return False
 
-    def check(self, num_topics: int | None, features: FeatureOptions | None) -> None:
-        """Raises ValueError if the parameters do not suit the rest of the request."""
+    def check(self, num_topics: int | None, features: FeatureOptions | None) -> None:  # noqa: B027
+        """Raises ValueError if the parameters do not suit the rest of the request. Most always do."""
 
     @abstractmethod
     def memory(self, sizes: Sizes, num_tokens: int) -> int:

@@ -15,16 +15,17 @@ from core.compute.points import Points, count_distinct
 from core.errors import too_many_topics
 from core.features.options import FeatureOptions
 from core.features.space import Inputs
-from core.fitting.algorithm import Algorithm, Arrays, Fit, Fitted, Params, Prediction, Predictor, Task
+from core.fitting.algorithm import Algorithm, Arrays, Fit, Fitted, Prediction, Predictor, Task
 from core.fitting.cluster_words import count_words, distinctive_weights, word_model
 from core.metrics.held_out import choose_held_out
+from core.options import Options
 from core.progress import StopReason
 from core.shapes import TOPIC_WORD_COUNTS, Shape, Sizes
 from core.topics import WORD_COUNTS, WORD_WEIGHTS, Topics
 
 SHARES = "topic_shares.npy"
 
-Scorer = Callable[[Points], Prediction]
+type Scorer = Callable[[Points], Prediction]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class PointFit:
     """For each training document, the topic whose words it counts towards, or -1 for its strongest."""
 
 
-class PointAlgorithm(Algorithm[Params]):
+class PointAlgorithm[Params: Options](Algorithm[Params]):
     features = FeatureOptions(kind="tfidf")
 
     @abstractmethod

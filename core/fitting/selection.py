@@ -6,6 +6,7 @@ stretch. On real text merit is a noisy plateau, so the single highest rung may l
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 from pydantic import Field
@@ -83,10 +84,8 @@ def choose(trial: Trial, listed: Sequence[int] | None, span: range, threads: Thr
     planned = len(wanted) + (0 if listed else 4)
     chosen: int | None = None
     for _ in range(_MOST_ROUNDS):
-        waiting = sorted({1, *wanted} - set(tried))
-        for first in range(0, len(waiting), threads.count):
+        for wave in batched(sorted({1, *wanted} - set(tried)), threads.count, strict=False):
             tick(min(1, len(tried) / (planned + 1)))
-            wave = waiting[first : first + threads.count]
             tried |= zip(wave, threads.map(trial.run, wave), strict=True)
         offered |= set(wanted)
         numbers = sorted(offered)

@@ -28,7 +28,7 @@ class Split:
     test: Bools
 
     @classmethod
-    def of(cls, task: Task, most_topics: int) -> "Split":
+    def of(cls, task: Task, most_topics: int) -> Split:
         lengths = task.corpus.lengths[task.training]
         tokens = np.clip(_SHARE * lengths.sum(), _FEWEST_TOKENS, _MOST_TOKENS)
         wanted = max(int(tokens / lengths.mean()), _DOCUMENTS_PER_TOPIC * most_topics)

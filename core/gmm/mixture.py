@@ -73,7 +73,7 @@ class Moments(Additive):
     log_likelihood: float = 0.0
 
     @classmethod
-    def of(cls, points: Points, shares: Floats, covariance: Covariance, log_likelihood: float = 0.0) -> "Moments":
+    def of(cls, points: Points, shares: Floats, covariance: Covariance, log_likelihood: float = 0.0) -> Moments:
         if isinstance(points, csr_array):
             first, second = (points.T @ shares).T, (squared(points).T @ shares).T
             return cls(shares.sum(axis=0), first, second, log_likelihood)

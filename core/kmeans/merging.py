@@ -5,7 +5,7 @@ import numpy as np
 from core.compute.arrays import Floats, Ints
 from core.compute.points import Distances
 
-Merges = list[tuple[int, int]]
+type Merges = list[tuple[int, int]]
 """In order: the cluster that is kept, and the one that it takes in."""
 
 

@@ -65,7 +65,7 @@ class Clusterer:
         return unit_rows(self._coordinates[:, : 2 * count])
 
     @property
-    def placer(self) -> "_Placer":
+    def placer(self) -> _Placer:
         return _Placer(self._idf, self._project)
 
 

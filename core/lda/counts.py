@@ -17,10 +17,10 @@ class Counts:
     def topic_word(self) -> csr_array:
         return csr_array(self.word_topic.T)
 
-    def as_floats(self) -> "Counts":
+    def as_floats(self) -> Counts:
         return Counts(self.word_topic.astype(np.float32), self.doc_topic.astype(np.float32))
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         other = other.as_floats()
         return Counts(self.word_topic + other.word_topic, self.doc_topic + other.doc_topic)
 

@@ -27,18 +27,18 @@ class Loan:
     amounts: Ints
 
     @classmethod
-    def for_placing(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> "Loan":
+    def for_placing(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> Loan:
         """Strong, and only for the first sweeps: a deleted document's words must not live on through the parent."""
         word_counts = start.word_counts + seed_counts(start, corpus, counted)
         return cls._rounded(word_counts, start.topics, _PLACING_SHARE * corpus.lengths)
 
     @classmethod
-    def lasting(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> "Loan":
+    def lasting(cls, start: Start, corpus: Shards[Corpus], counted: Bools) -> Loan:
         amounts = _SETTLED_SHARE * corpus.lengths * start.settled
         return cls._rounded(seed_counts(start, corpus, counted), start.topics, amounts)
 
     @classmethod
-    def _rounded(cls, word_counts: Floats, topics: Ints, amounts: Floats) -> "Loan":
+    def _rounded(cls, word_counts: Floats, topics: Ints, amounts: Floats) -> Loan:
         by_word = csr_array(np.rint(word_counts.T).astype(np.int32))
         return cls(by_word, np.maximum(topics, 0).astype(np.int32), np.ceil(amounts * (topics >= 0)).astype(np.int32))
 

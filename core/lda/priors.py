@@ -32,7 +32,7 @@ class Histogram:
     repeats: Ints
 
     @classmethod
-    def of_columns(cls, counts: Ints, total: int) -> "Histogram":
+    def of_columns(cls, counts: Ints, total: int) -> Histogram:
         """`total` is at least the sum of `counts`."""
         small = np.zeros((_BINS, counts.shape[1]), np.int64)
         large = np.empty((total // _BINS, 2), np.int64)
@@ -42,22 +42,22 @@ class Histogram:
         return cls(np.concatenate([topics, large[:, 0]]), np.concatenate([values, large[:, 1]]), repeats)
 
     @classmethod
-    def of_values(cls, values: NDArray[Any]) -> "Histogram":
+    def of_values(cls, values: NDArray[Any]) -> Histogram:
         distinct, repeats = np.unique(values[values > 0], return_counts=True)
         return cls(np.zeros_like(repeats), distinct, repeats)
 
     @classmethod
-    def of_sparse(cls, counts: csr_array) -> "Histogram":
+    def of_sparse(cls, counts: csr_array) -> Histogram:
         return cls(counts.indices, counts.data, np.ones(counts.nnz, np.int64))._merged()
 
-    def pooled(self) -> "Histogram":
+    def pooled(self) -> Histogram:
         """All columns as one."""
         return Histogram(np.zeros_like(self.topics), self.values, self.repeats)._merged()
 
-    def __add__(self, other: "Histogram") -> "Histogram":
-        return Histogram(*map(np.append, vars(self).values(), vars(other).values()))._merged()
+    def __add__(self, other: Histogram) -> Histogram:
+        return Histogram(*map(np.append, vars(self).values(), vars(other).values(), strict=True))._merged()
 
-    def _merged(self) -> "Histogram":
+    def _merged(self) -> Histogram:
         distinct, position = np.unique(self.topics.astype(np.int64) << 32 | self.values, return_inverse=True)
         return Histogram(distinct >> 32, distinct & 2**32 - 1, np.bincount(position, self.repeats).astype(np.int64))
 
@@ -82,7 +82,7 @@ class Evidence:
     vocabulary_size: int
 
     @classmethod
-    def of(cls, histograms: tuple[Histogram, Histogram, Ints], lengths: Histogram, vocabulary_size: int) -> "Evidence":
+    def of(cls, histograms: tuple[Histogram, Histogram, Ints], lengths: Histogram, vocabulary_size: int) -> Evidence:
         doc_topic, word_topic, topic_totals = histograms
         return cls(doc_topic, lengths, word_topic, Histogram.of_values(topic_totals), vocabulary_size)
 

@@ -116,7 +116,7 @@ class SparseSampler(BlockSampler):
     def _documents(self, tokens: Tokens) -> Bools:
         return (self.layout.held_out >= tokens.value[0]) & (self.layout.held_out < tokens.value[1])
 
-    def _current_lists(self) -> "_WordLists":
+    def _current_lists(self) -> _WordLists:
         if self._lists is None or self._lists.loan is not self.loan:
             self._lists = _WordLists(self.layout, self.topics, self.num_topics, self.loan)
             self.topic_totals[: self.num_topics] = self._lists.matrix().sum(axis=0)

@@ -23,7 +23,7 @@ MANIFEST, VOCABULARY, TOKENIZER = "manifest.json", "vocabulary.json", "tokenizer
 METRICS, DOCUMENT_IDS = "metrics.json", "document_ids.json"
 STRINGS, TOKENIZERS = TypeAdapter(list[str]), TypeAdapter(Tokenizer)
 
-Read = Callable[[str], bytes]
+type Read = Callable[[str], bytes]
 """A file's content, by name."""
 
 

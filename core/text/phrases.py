@@ -52,7 +52,7 @@ class WordTable:
     vocabulary_size: int
 
     @classmethod
-    def build(cls, word_of_term: Ints, pairs: Ints, word_of_phrase: Ints, vocabulary_size: int) -> "WordTable":
+    def build(cls, word_of_term: Ints, pairs: Ints, word_of_phrase: Ints, vocabulary_size: int) -> WordTable:
         order = np.argsort(pairs[:, 0], kind="stable")
         starts = offsets_of(np.bincount(pairs[:, 0], minlength=len(word_of_term)))
         rights = pairs[order, 1].astype(np.int64)

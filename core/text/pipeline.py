@@ -32,7 +32,7 @@ class Encoded:
     coverage: Floats
     """For each document, the share of its content words that are in the vocabulary."""
 
-    def select(self, documents: Bools) -> "Encoded":
+    def select(self, documents: Bools) -> Encoded:
         return Encoded(self.corpus.select(documents), self.coverage[documents])
 
 

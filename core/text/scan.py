@@ -49,7 +49,7 @@ class Characters:
     starts: NDArray[np.int64]
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Characters":
+    def of(cls, texts: Sequence[str]) -> Characters:
         points = np.frombuffer("   ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
         return cls(points, offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 3))
 

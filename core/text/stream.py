@@ -21,7 +21,7 @@ class TermStream:
     """A digest of the numbers after each term, which tell two market reports apart though their words agree."""
 
     @classmethod
-    def concatenate(cls, parts: Sequence["TermStream"]) -> "TermStream":
+    def concatenate(cls, parts: Sequence[TermStream]) -> TermStream:
         if len(parts) == 1:
             return parts[0]
         links = np.concatenate([part.links for part in parts])
@@ -35,13 +35,13 @@ class TermStream:
     def lengths(self) -> Ints:
         return self.terms.lengths
 
-    def among(self, num_terms: int) -> "TermStream":
+    def among(self, num_terms: int) -> TermStream:
         return replace(self, terms=replace(self.terms, vocabulary_size=num_terms))
 
-    def renumbered(self, numbers: NDArray[np.int32], num_terms: int) -> "TermStream":
+    def renumbered(self, numbers: NDArray[np.int32], num_terms: int) -> TermStream:
         return replace(self, terms=Corpus(numbers[self.terms.words], self.terms.offsets, num_terms))
 
-    def span(self, documents: slice) -> "TermStream":
+    def span(self, documents: slice) -> TermStream:
         tokens = slice(self.terms.offsets[documents.start], self.terms.offsets[documents.stop])
         return TermStream(self.terms.span(documents), self.links[tokens], self.figures[tokens])
 
@@ -52,7 +52,7 @@ class TermStream:
         given[filled] = self.links[self.terms.offsets[:-1][filled]] == GIVEN
         return given
 
-    def select(self, documents: Bools) -> "TermStream":
+    def select(self, documents: Bools) -> TermStream:
         if documents.all():
             return self
         kept = np.repeat(documents, self.terms.lengths)

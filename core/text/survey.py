@@ -20,7 +20,7 @@ from core.text.terms import Document, TermReader
 
 LANGUAGE_SAMPLE = 100
 
-Reading = Callable[[Lexicon], tuple[list[str], Shards[TermStream]]]
+type Reading = Callable[[Lexicon], tuple[list[str], Shards[TermStream]]]
 """It gives every term, by number, and the corpus as those numbers."""
 
 

@@ -15,7 +15,7 @@ from core.text.lexicon import ALWAYS, Lexicon
 from core.text.scan import FIRST_FORM, NEW_LINE, Characters, Scan, Scanner
 from core.text.stream import APART, GIVEN, LINE_START, SENTENCE_START, TermStream
 
-Document = str | Sequence[str]
+type Document = str | Sequence[str]
 """Visible text, or tokens to be used exactly as given."""
 
 UNKNOWN = 0

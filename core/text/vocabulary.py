@@ -41,7 +41,7 @@ class Usage(Additive):
     """Those with any word."""
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Usage":
+    def of(cls, corpus: Corpus) -> Usage:
         counts, documents = np.zeros((2, corpus.vocabulary_size), np.int64)
         _count(corpus.words, corpus.offsets, np.full(corpus.vocabulary_size, -1), counts, documents)
         return cls(counts, documents, int(np.count_nonzero(corpus.lengths)))

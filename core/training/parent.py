@@ -28,7 +28,7 @@ class Parent:
     known: Bools
     """Whether those two are filled in."""
 
-    def completed(self, survey: Survey, vectors: Floats | None) -> "Parent":
+    def completed(self, survey: Survey, vectors: Floats | None) -> Parent:
         """With the parent's reading of the documents that it had not met."""
         if self.known.all():
             return self
@@ -58,7 +58,7 @@ class Parent:
         """How many topics' worth of the new documents are novel, beyond what chance would give."""
         by_chance = (1 - _NOVEL) * np.count_nonzero(training & ~np.isnan(self.novelty))
         excess = np.count_nonzero(training & self.novel) - by_chance - 3 * by_chance**0.5
-        return max(0.0, float(excess / max(1, training.sum()) * len(self.model.topics)))
+        return max(0.0, float(excess / max(1, int(training.sum())) * len(self.model.topics)))
 
     def over_vocabulary(self, matrix: Floats, vocabulary: list[str]) -> Floats:
         """A matrix of the parent's, topics × words, with its columns moved to another vocabulary."""

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from gensim.corpora import Dictionary
-from gensim.models import CoherenceModel
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 from sklearn import metrics as sklearn_metrics
 
+from benchmarks.gensim_coherence import gensim_coherence
 from core.attribution import attribute, supporting_words
 from core.compute.arrays import padded
 from core.compute.parallel import Threads
@@ -17,21 +16,15 @@ from core.topics import Topics
 from tests.samples import as_tokens, corpus_of, planted
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [("npmi", "c_npmi"), ("umass", "u_mass"), ("c_v", "c_v")])
-def test_coherence_matches_gensim(ours, theirs):
+def test_coherence_matches_gensim():
     whole, phi = planted(num_documents=60, length=250)
     lengths = [0, 1, 9, 10, 11, 109, 110, 111, 250, 40] * 6
     corpus = corpus_of([whole[row][:length] for row, length in enumerate(lengths)], whole.vocabulary_size)
-    top_words, texts = np.argsort(-phi)[:, :10], as_tokens(corpus)
-    oracle = CoherenceModel(
-        topics=[[f"w{word}" for word in words] for words in top_words],
-        texts=texts,
-        dictionary=Dictionary(texts),
-        coherence=theirs,
-        processes=1,
-    )
-    scores = getattr(coherence(corpus, top_words, Threads()), ours)
-    np.testing.assert_allclose(scores, oracle.get_coherence_per_topic(), atol=1e-7)
+    top_words = np.argsort(-phi)[:, :10]
+    oracle = gensim_coherence(as_tokens(corpus), [[f"w{word}" for word in words] for words in top_words], 1)
+    scores = coherence(corpus, top_words, Threads())
+    for measure in ("npmi", "umass", "c_v"):
+        np.testing.assert_allclose(getattr(scores, measure), oracle.per_topic[measure], atol=1e-7, err_msg=measure)
 
 
 def test_coherence_is_finite_for_a_missing_word_and_for_words_that_are_everywhere():
