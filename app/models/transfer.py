@@ -1,9 +1,7 @@
 """Export and import: a model as a zip."""
 
-import lzma
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
@@ -18,14 +16,13 @@ from app.models.schemas import ModelView
 from app.models.store import describe_model, find_model, find_ready_model, insert_model, ready_values
 from app.service import Service
 from app.storage.tables import documents, model_chunks
-from core.model.checks import blaming, check_files
+from core.model.checks import DAMAGED_ZIP, blaming, check_files
 from core.model.files import derived_phi, only_documents, read_manifest, stored_names
 from core.topics import WORD_WEIGHTS
 
 _LINEAGE = "edits.json"
 _FIX = "Send the zip from GET /models/{id}/export."
 _MOST_MEMBERS = 1_000
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def export_model(service: Service, model_id: str) -> Iterator[bytes]:
@@ -87,5 +84,5 @@ def _unzip(file: BinaryIO, limit: int) -> dict[str, bytes]:
                 raise ApiError(413, "model_too_large", detail)
             # Reading a stated size stops there, whatever the member really unpacks to.
             return {name: archive.open(member).read(member.file_size) for name, member in members.items()}
-    except _UNREADABLE as error:
+    except DAMAGED_ZIP as error:
         raise ApiError(422, "invalid_export", f"The file is not a readable zip: {error}. {_FIX}") from error

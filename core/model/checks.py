@@ -1,9 +1,11 @@
 """Checking a model's files. Kernels check no bounds, so those from outside pass here first."""
 
 import io
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from typing import Any
 
@@ -33,7 +35,9 @@ from core.model.manifest import FORMAT_VERSION, Manifest
 from core.shapes import TOPIC_WORD_COUNTS, Shape
 from core.topics import WORD_WEIGHTS
 
-_UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, EOFError, OSError, OverflowError, MemoryError)
+DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, OSError, RuntimeError, ValueError)
+"""`zipfile` passes on each decompressor's own error."""
+_UNREADABLE = (*DAMAGED_ZIP, TypeError, LookupError, AttributeError, OverflowError, MemoryError)
 
 
 def check_files(read: Read, memory_limit: int) -> Manifest:
@@ -117,7 +121,7 @@ def _require(holds: bool, reason: str) -> None:
 def blaming(name: str) -> Iterator[None]:
     try:
         yield
-    except (*_UNREADABLE, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except _UNREADABLE as error:
         reason = str(error)
         if isinstance(error, ValidationError):
             first = error.errors()[0]

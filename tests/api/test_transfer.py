@@ -17,12 +17,16 @@ def exported(api, model):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def imported(api, files):
+def zipped(files, method=zipfile.ZIP_STORED):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-    return api.post("/models/import", files={"file": ("model.zip", buffer.getvalue())})
+    return buffer.getvalue()
+
+
+def imported(api, files, pack=zipped):
+    return api.post("/models/import", files={"file": ("model.zip", pack(files))})
 
 
 def dense(files, name):
@@ -128,6 +132,23 @@ def test_a_damaged_export_is_named_and_stores_nothing(api, model, row_counts, na
     content = files.pop(name)
     assert name in problem(imported(api, files | ({name: damage(content)} if damage else {})), 422, "invalid_export")
     assert row_counts() == before
+
+
+@pytest.mark.parametrize("method", ["STORED", "DEFLATED", "BZIP2", "LZMA", "ZSTANDARD"])
+def test_a_zip_is_read_however_it_is_compressed_and_refused_when_damaged(api, model, method):
+    def whole(files):
+        return zipped(files, getattr(zipfile, f"ZIP_{method}"))
+
+    def damaged(files):
+        data, start = whole(files), 30 + len(next(iter(files))) + 4  # Just into the first member's data.
+        return data[:start] + b"\xff" * 16 + data[start + 16 :]
+
+    files, name = exported(api, model), "topic_word_counts.npz"
+    assert exported(api, imported(api, files, whole).headers["Location"]) == files
+    problem(imported(api, files, damaged), 422, "invalid_export")
+    with zipfile.ZipFile(io.BytesIO(files[name])) as inner:
+        arrays = {member: inner.read(member) for member in inner.namelist()}
+    assert name in problem(imported(api, files | {name: damaged(arrays)}), 422, "invalid_export")
 
 
 def test_what_is_not_a_zip_is_refused(api):
