@@ -165,7 +165,9 @@ def _classify(service: Running, dataset: Dataset) -> Row:
     labels = [article["label"] for article in training]
     start = time.perf_counter()
     vectorizer = TfidfVectorizer(sublinear_tf=True, **script.words | {"min_df": 2})
-    model = LogisticRegression(C=20, max_iter=1_000).fit(vectorizer.fit_transform(map(segmented, script.texts)), labels)
+    model = LogisticRegression(alpha=0.05, max_iter=1_000).fit(
+        vectorizer.fit_transform(map(segmented, script.texts)), labels
+    )
     peer_seconds = time.perf_counter() - start
     peer = model.score(vectorizer.transform(map(segmented, texts_of(test))), [article["label"] for article in test])
     return {

@@ -99,7 +99,7 @@ def test_word_vectors_bring_words_of_one_section_together():
 def test_logistic_regression_matches_scikit_learn(layout):
     points, classes = blobs(4, spread=0.7)
     found = regress(layout(points), classes, np.zeros((9, 4)), 2.0, 100, 1e-5, Threads(2))
-    oracle = LogisticRegression(C=0.5, tol=1e-9, max_iter=1_000).fit(points.astype(float), classes)
+    oracle = LogisticRegression(alpha=2.0, tol=1e-9, max_iter=1_000).fit(points.astype(float), classes)
     np.testing.assert_allclose(found.coefficients, np.vstack([oracle.coef_.T, oracle.intercept_]), atol=2e-3)
 
 
@@ -125,7 +125,7 @@ def test_label_scores_match_scikit_learn(pairs):
     accuracy, scores = label_scores("abc", truth, guesses)
     named = ["abc?"[guess] for guess in guesses]
     expected = precision_recall_fscore_support(
-        truth, named, labels=[each.label for each in scores], zero_division=np.nan
+        truth, named, labels=[each.label for each in scores], average=None, zero_division=np.nan
     )
     assert accuracy == pytest.approx(accuracy_score(truth, named))
     np.testing.assert_allclose(np.array([list(each.model_dump().values())[1:] for each in scores], float).T, expected)
