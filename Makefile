@@ -1,4 +1,3 @@
-PYTHON ?= python3
 PORT ?= 8000
 MARKS ?= not slow
 export DENO_NO_UPDATE_CHECK := 1
@@ -7,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-3.15 lint bench
 
 demo: $(UV)
 	$(RUN) --no-dev topicdesk demo --port $(PORT)
@@ -15,6 +14,11 @@ demo: $(UV)
 # `make test MARKS=` adds the slow ones, as CI does.
 test: $(UV)
 	$(RUN) --all-extras pytest --numprocesses 2 --dist loadfile -m "$(MARKS)"
+
+# .python-version stays at 3.14 while onnxruntime has no later build. All but embeddings must work on 3.15 too.
+test-3.15: $(UV)
+	$(RUN) --python 3.15 --isolated pytest --numprocesses 2 --dist loadfile -m "not slow" \
+		tests/core/test_contract.py tests/files tests/doors/test_manual.py tests/doors/test_command_line.py
 
 lint: $(UV)
 	$(RUN) ruff check .
@@ -29,5 +33,5 @@ bench: $(UV)
 
 # uv installs the locked dependencies, for the Python in .python-version. It gets a folder of its own, so that nothing need be installed first.
 $(UV):
-	$(PYTHON) -m venv .tools
+	python3 -m venv .tools
 	.tools/bin/python -m pip install --quiet --disable-pip-version-check uv

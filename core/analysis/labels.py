@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
-from os.path import commonprefix
 
 from core.topics import LEADING_WORDS, Topics
 
@@ -76,8 +75,8 @@ def _unlike(words: Iterator[str]) -> Iterator[str]:
 
 
 def _share_a_stem(one: str, other: str) -> bool:
-    shared = len(commonprefix([one, other]))  # noqa: RUF071
-    return one == other or (shared >= max(_STEM_LETTERS, min(len(one), len(other)) - 1) and (one + other).isalpha())
+    stem = max(_STEM_LETTERS, min(len(one), len(other)) - 1)
+    return one == other or (one[:stem] == other[:stem] and (one + other).isalpha())
 
 
 def _unordered(name: str) -> frozenset[str]:

@@ -27,8 +27,8 @@ def check_installed() -> None:
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise InputError(
             "missing_extra",
-            'Embeddings need an extra. In a clone of Topicdesk, run `pip install ".[embeddings]"`, then restart the'
-            " service and its workers. Or choose another `features.kind`.",
+            'Embeddings need an extra. In a clone of Topicdesk, run `pip install ".[embeddings]"` on Python 3.14,'
+            " then restart the service and its workers. Or choose another `features.kind`.",
         )
 
 
