@@ -31,7 +31,8 @@ lint: $(UV)
 bench: $(UV)
 	$(RUN) --all-extras --group bench python -m benchmarks $(ARGS) $(CORPORA)
 
-# uv installs the locked dependencies, for the Python in .python-version. It gets a folder of its own, so that nothing need be installed first.
+# uv installs the locked dependencies, for the Python in .python-version.
+# It gets a folder of its own, so that nothing need be installed first.
 $(UV):
 	python3 -m venv .tools
 	.tools/bin/python -m pip install --quiet --disable-pip-version-check uv

@@ -22,6 +22,7 @@ class Scored(NamedTuple):
 
 
 def gensim_coherence(texts: list[list[str]], topics: list[list[str]], processes: int) -> Scored:
+    # The range is given again because UV_PYTHON would override the one at the top of this file.
     answer = subprocess.check_output(
         [sys.executable, "-m", "uv", "run", "--quiet", "--python", ">=3.11,<3.14", "--script", __file__],
         input=json.dumps([texts, topics, processes]).encode(),

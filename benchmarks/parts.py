@@ -46,27 +46,21 @@ def measure(dataset: Dataset) -> Iterator[Row]:
     clusters = np.abs(points[:, :20]).argmax(axis=1)
     leading = np.argsort(-count_words(corpus, clusters, 20), axis=1)[:, :10]
     sample = (points[:MOST_POINTS], clusters[:MOST_POINTS])
-    # Our work, and what times the peer's.
-    races: dict[str, tuple[Callable[[], object], Callable[[], float]]] = {
-        "Text to counts": (read, lambda: median_seconds(lambda: vectorizer.fit_transform(map(segmented, texts)), 3)),
-        "Three coherences": (
-            partial(coherence, corpus, leading, threads),
-            lambda: gensim_coherence(token_lists(corpus), leading.astype(str).tolist(), THREADS).seconds,
-        ),
-        "Silhouette": (
-            partial(silhouette, *sample, threads),
-            lambda: median_seconds(partial(silhouette_score, *sample), 5),
-        ),
-    }
-    for work, (ours, time_peer) in races.items():
-        seconds, peer_seconds = median_seconds(ours, 5), time_peer()
-        times = f"{1e3 * seconds:,.0f}; {1e3 * peer_seconds:,.0f}"
-        yield {
+
+    def row(work: str, ours: Callable[[], object], peer_seconds: float) -> Row:
+        seconds = median_seconds(ours, 5)
+        return {
             "Corpus": dataset.name,
             "Work": work,
-            "ms: ours; the peer's": times,
+            "ms: ours; the peer's": f"{1e3 * seconds:,.0f}; {1e3 * peer_seconds:,.0f}",
             "Faster": f"{peer_seconds / seconds:.1f}×",
         }
+
+    yield row("Text to counts", read, median_seconds(lambda: vectorizer.fit_transform(map(segmented, texts)), 3))
+    gensim = gensim_coherence(token_lists(corpus), leading.astype(str).tolist(), THREADS)
+    yield row("Three coherences", partial(coherence, corpus, leading, threads), gensim.seconds)
+    scikit_learn = median_seconds(partial(silhouette_score, *sample), 5)
+    yield row("Silhouette", partial(silhouette, *sample, threads), scikit_learn)
 
 
 def measure_start(dataset: Dataset) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from scipy.sparse import load_npz
 from tests.api.servers import problem
 from tests.api.test_models import ARTICLE
 from tests.core.test_dirt import FOOTER
+from tests.files.making import as_zip
 from tests.samples import BRIEFS
 
 
@@ -17,15 +18,7 @@ def exported(api, model):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def zipped(files, method=zipfile.ZIP_STORED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def imported(api, files, pack=zipped):
+def imported(api, files, pack=as_zip):
     return api.post("/models/import", files={"file": ("model.zip", pack(files))})
 
 
@@ -137,7 +130,7 @@ def test_a_damaged_export_is_named_and_stores_nothing(api, model, row_counts, na
 @pytest.mark.parametrize("method", ["STORED", "DEFLATED", "BZIP2", "LZMA", "ZSTANDARD"])
 def test_a_zip_is_read_however_it_is_compressed_and_refused_when_damaged(api, model, method):
     def whole(files):
-        return zipped(files, getattr(zipfile, f"ZIP_{method}"))
+        return as_zip(files, getattr(zipfile, f"ZIP_{method}"))
 
     def damaged(files):
         data, start = whole(files), 30 + len(next(iter(files))) + 4  # Just into the first member's data.
